@@ -1,0 +1,56 @@
+//! HTML as readable Markdown.
+
+mod content;
+mod declaration;
+mod render;
+mod tables;
+mod tree;
+mod writer;
+
+use url::Url;
+
+use crate::{Error, Extracted, bounds, charset};
+use content::Filter;
+use render::Renderer;
+use tree::{Node, NodeExt};
+
+/// Above the one-page HTML standard, which is among the largest pages that people read.
+pub const MAX_BYTES: usize = 20 << 20;
+
+/// A page's title and text, without scripts, styles and navigation. Links are resolved against `base_url`.
+///
+/// `declared_charset`, from an HTTP header, outranks the page's own declaration.
+pub fn extract(bytes: &[u8], declared_charset: Option<&str>, base_url: Option<&str>) -> Result<Extracted, Error> {
+    bounds::check("the HTML", bytes.len(), MAX_BYTES)?;
+    let label = declaration::label(bytes, declared_charset);
+    let tree = tree::parse(&charset::decode(bytes, label))?;
+    let root = tree.root();
+    let base = base(root, base_url);
+
+    let mut text = Renderer::new(Filter::Content, base.as_ref()).render(&content::parts(root))?;
+    if text.is_empty() {
+        // A page of nothing but links, or one that a script would reveal, is better than no page.
+        text = Renderer::new(Filter::AnyText, base.as_ref()).render(&[root])?;
+    }
+    Ok(Extracted { title: title(root), text })
+}
+
+fn base(root: Node, page_url: Option<&str>) -> Option<Url> {
+    let page = page_url.and_then(|url| Url::parse(url).ok());
+    let declared = root.descendants().filter(|node| node.tag() == "base").find_map(|node| node.attribute("href"));
+    declared.and_then(|href| Url::options().base_url(page.as_ref()).parse(href).ok()).or(page)
+}
+
+fn title(root: Node) -> Option<String> {
+    let first = |tag| {
+        let mut found = root.descendants().filter(|node| node.tag() == tag);
+        // An icon's tooltip is a `title` too.
+        let node = found.find(|node| !node.ancestors().any(|outer| outer.tag() == "svg"))?;
+        bounds::title(&content::plain_text(node))
+    };
+    let shared = || {
+        let node = root.descendants().find(|node| node.attribute("property") == Some("og:title"))?;
+        bounds::title(node.attribute("content")?)
+    };
+    first("title").or_else(shared).or_else(|| first("h1"))
+}
