@@ -86,7 +86,10 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     if most == 0 || most * 50 < pairs.len() || is_text_with_stray_nuls {
         return None;
     }
-    let encoding = if second >= first { UTF_16LE } else { UTF_16BE };
+    // Some letters, such as 一, have a zero low byte, so white space is the better witness of byte order.
+    let blanks =
+        |side: usize| pairs.iter().filter(|pair| pair[side] == 0 && pair[1 - side].is_ascii_whitespace()).count();
+    let encoding = if (blanks(1), second) >= (blanks(0), first) { UTF_16LE } else { UTF_16BE };
     let (text, _) = encoding.decode_without_bom_handling(sample);
     // The sample may end in mid-character.
     let mut letters = text.trim_end_matches(char::REPLACEMENT_CHARACTER).chars();

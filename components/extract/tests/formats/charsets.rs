@@ -1,0 +1,80 @@
+use encoding_rs::{EUC_KR, GBK, KOI8_R, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+use toolcrib_extract::{binary_kind, decode, looks_binary};
+
+const RUSSIAN: &str = "Котёл нужно проверить в марте, до конца отопительного сезона.";
+const FRENCH: &str = "Le café coûte 3 € – déjà “payé”.";
+
+fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(unit).collect()
+}
+
+#[test]
+fn a_byte_order_mark_outranks_the_label() {
+    let marked = format!("\u{FEFF}{RUSSIAN}");
+    let utf32 = marked.chars().flat_map(|letter| u32::from(letter).to_le_bytes()).collect();
+    for bytes in [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), utf32, marked.into()] {
+        assert_eq!(decode(&bytes, Some("koi8-r")), RUSSIAN);
+        assert!(!looks_binary(&bytes));
+    }
+}
+
+#[test]
+fn a_label_decides_text_too_short_to_detect() {
+    assert_eq!(decode(b"\xE4\xE0", Some("\"Windows-1251\"")), "да");
+    assert_eq!(decode(b"\xC4\xC1", Some("koi8-r")), "да");
+}
+
+#[test]
+fn default_labels_yield_to_the_bytes() {
+    assert_eq!(decode(FRENCH.as_bytes(), Some("ISO-8859-1")), FRENCH);
+    assert_eq!(decode(&WINDOWS_1252.encode(FRENCH).0, Some("utf-8")), FRENCH);
+    assert_eq!(decode(FRENCH.as_bytes(), Some("no-such-charset")), FRENCH);
+}
+
+#[test]
+fn legacy_encodings_are_detected() {
+    for (encoding, text) in [
+        (WINDOWS_1251, RUSSIAN),
+        (KOI8_R, RUSSIAN),
+        (WINDOWS_1252, FRENCH),
+        (SHIFT_JIS, "明日は東京で会議があります。資料を準備してください。"),
+        (GBK, "明天在北京开会，请大家准备好相关的材料。"),
+        (EUC_KR, "내일 서울에서 회의가 있습니다. 자료를 준비해 주세요."),
+    ] {
+        let bytes = encoding.encode(text).0;
+        assert_eq!(decode(&bytes, None), text);
+        assert!(!looks_binary(&bytes));
+    }
+}
+
+#[test]
+fn utf16_needs_no_mark() {
+    for text in ["ok", "plain words\r\n", RUSSIAN, "明天在北京开会，一起去。\r\n"] {
+        for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+            assert_eq!(decode(&utf16(text, unit), None), text);
+            assert!(!looks_binary(&utf16(text, unit)));
+        }
+    }
+}
+
+#[test]
+fn one_stray_byte_spoils_only_itself() {
+    assert_eq!(decode(b"caf\xC3\xA9 \xFF", None), "café \u{FFFD}");
+    let log = "a line of a log, with one NUL\0 left by a crash";
+    assert_eq!(decode(log.as_bytes(), None), log);
+    assert!(!looks_binary(log.as_bytes()));
+}
+
+#[test]
+fn random_bytes_and_known_formats_are_binary() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..200 {
+        let bytes: Vec<u8> = [0].into_iter().chain((0..1000).map(|_| random.u8(..))).collect();
+        assert!(looks_binary(&bytes));
+        assert!(!decode(&bytes, None).is_empty());
+    }
+    assert!(looks_binary(&[0; 100]));
+    assert_eq!(binary_kind(b"\n%PDF-1.4 all ASCII"), Some("application/pdf"));
+    assert!(!looks_binary(b"Every PDF starts with %PDF-1.7 or the like."));
+    assert!(!looks_binary(b"\x1b[31mred\x1b[0m") && !looks_binary(b""));
+}

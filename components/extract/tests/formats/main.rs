@@ -1,0 +1,25 @@
+//! Each reader, through the public functions.
+
+mod charsets;
+mod docx;
+mod html;
+mod pdf;
+
+/// Copies of `sample` with a few bytes changed, removed or repeated; the same ones on every run.
+fn damaged_copies(sample: &[u8], count: usize) -> impl Iterator<Item = Vec<u8>> {
+    let mut random = fastrand::Rng::with_seed(7);
+    (0..count).map(move |_| {
+        let mut bytes = sample.to_vec();
+        for _ in 0..random.usize(1..6) {
+            let start = random.usize(..bytes.len());
+            let end = (start + random.usize(1..20)).min(bytes.len());
+            match random.u8(..4) {
+                0 => bytes[start] = random.u8(..),
+                1 => bytes[start] = random.u8(b'0'..=b'9'),
+                2 => drop(bytes.drain(start..end)),
+                _ => drop(bytes.splice(start..start, bytes[start..end].to_vec())),
+            }
+        }
+        bytes
+    })
+}
