@@ -9,7 +9,7 @@ pub struct Signature {
     pub function: ItemFn,
     pub description: String,
     pub parameters: Vec<Ident>,
-    /// `struct Arguments`, with one field for each parameter.
+    /// `struct __Arguments`, with one field for each parameter.
     pub arguments: TokenStream,
     pub returns: TokenStream,
 }
@@ -39,7 +39,7 @@ impl Signature {
             #[derive(::toolcrib_sdk::serde::Deserialize, ::toolcrib_sdk::schemars::JsonSchema)]
             #[serde(crate = "::toolcrib_sdk::serde", deny_unknown_fields)]
             #[schemars(crate = "::toolcrib_sdk::schemars")]
-            struct Arguments { #(#fields,)* }
+            struct __Arguments { #(#fields,)* }
         };
         let returns = match &function.sig.output {
             ReturnType::Default => quote! { () },

@@ -69,10 +69,10 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
                     destructive: #destructive,
                     idempotent: #idempotent,
                     open_world: #open_world,
-                    input_schema: __sdk::input_schema::<Arguments>,
+                    input_schema: __sdk::input_schema::<__Arguments>,
                     output_schema: <#returns as ::toolcrib_sdk::Reply>::schema,
                     run: |__json| {
-                        let __arguments: Arguments = __sdk::parse_arguments(__json)?;
+                        let __arguments: __Arguments = __sdk::parse_arguments(__json)?;
                         ::toolcrib_sdk::Reply::into_output(#ident(#(__arguments.#parameters),*))
                     },
                 };
