@@ -1,0 +1,113 @@
+//! JSON arguments as SQLite values.
+
+use std::borrow::Cow;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use toolcrib_sdk::database::{Parameters, Value};
+use toolcrib_sdk::schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use toolcrib_sdk::serde::Deserialize;
+use toolcrib_sdk::{Result, Value as Json, fail, json};
+
+/// SQLite's own limit.
+const MAX_PARAMETERS: usize = 32_766;
+/// Room for a long list passed to `json_each`.
+const MAX_PARAMETER_CHARACTERS: usize = 1_000_000;
+
+#[derive(Deserialize)]
+#[serde(crate = "toolcrib_sdk::serde", transparent)]
+pub struct Arguments(Json);
+
+impl JsonSchema for Arguments {
+    fn schema_name() -> Cow<'static, str> {
+        "Arguments".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let value = json!({
+            "description": "A string, number, boolean or null, or a blob as {\"base64\": \"…\"}. Pass an integer \
+                            beyond 2^53 as a string.",
+            "maxLength": MAX_PARAMETER_CHARACTERS,
+        });
+        json_schema!({"anyOf": [
+            {"type": "array", "items": value, "maxItems": MAX_PARAMETERS},
+            {"type": "object", "additionalProperties": value, "maxProperties": MAX_PARAMETERS},
+        ]})
+    }
+}
+
+pub fn bind(arguments: Option<Arguments>) -> Result<Parameters> {
+    Ok(match arguments.map_or(json!([]), |arguments| arguments.0) {
+        Json::Array(values) => {
+            let convert = |(at, json)| value(&format!("parameters[{at}]"), json);
+            Parameters::Positional(values.into_iter().enumerate().map(convert).collect::<Result<_>>()?)
+        }
+        Json::Object(values) => {
+            let convert = |(name, json)| value(&format!("parameters.{name}"), json).map(|value| (name, value));
+            Parameters::Named(values.into_iter().map(convert).collect::<Result<_>>()?)
+        }
+        _ => fail!("`parameters` must be an array for `?`, or an object for `:name`."),
+    })
+}
+
+fn value(place: &str, json: Json) -> Result<Value> {
+    Ok(match json {
+        Json::Null => Value::Null,
+        Json::Bool(truth) => truth.into(),
+        Json::String(text) => text.into(),
+        Json::Number(number) => match number.as_i64() {
+            Some(integer) => integer.into(),
+            None if number.is_u64() => fail!("`{place}` is beyond SQLite's 64-bit integers. Pass it as a string."),
+            None => number.as_f64().into(),
+        },
+        Json::Array(_) => fail!(
+            "`{place}` is a list, and a parameter is one value. Pass the list as JSON text, and write \
+             `IN (SELECT value FROM json_each(?))`."
+        ),
+        // A blob or invalid text from a result can be passed back as it came.
+        Json::Object(_) => match json["base64"].as_str().map(|encoded| BASE64_STANDARD.decode(encoded)) {
+            _ if json["truncated"] == true => fail!("`{place}` is only the start of a value, so it would not match."),
+            Some(Ok(bytes)) if json["type"] == "invalid_text" => Value::RawText(bytes),
+            Some(Ok(bytes)) => Value::Blob(bytes),
+            Some(Err(error)) => fail!("`{place}` is not valid base64: {error}"),
+            None => fail!("`{place}` is an object. Pass JSON as a string, or a blob as {{\"base64\": \"…\"}}."),
+        },
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cell;
+
+    #[test]
+    fn values_from_a_result_bind_as_themselves() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let bytes: Vec<u8> = (0..random.usize(..9)).map(|_| random.u8(..)).collect();
+            let values = vec![
+                Value::Null,
+                Value::Integer(random.i64(..) >> 11),
+                Value::Real(random.f64()),
+                Value::Text(String::from_utf8_lossy(&bytes).into()),
+                Value::Blob(bytes.clone()),
+                Value::RawText(bytes),
+            ];
+            let cells: Vec<_> = values.iter().cloned().map(cell::whole).collect();
+            assert_eq!(bind(Some(Arguments(json!(cells)))), Ok(Parameters::Positional(values)));
+        }
+    }
+
+    #[test]
+    fn a_value_that_sqlite_cannot_take_is_named() {
+        for (arguments, reason) in [
+            (json!([1, [2, 3]]), "`parameters[1]` is a list"),
+            (json!({"id": u64::MAX}), "`parameters.id` is beyond"),
+            (json!([{"a": 1}]), "is an object"),
+            (json!([{"base64": "?"}]), "not valid base64"),
+            (json!([{"base64": "AA==", "truncated": true}]), "only the start"),
+        ] {
+            let error = bind(Some(Arguments(arguments))).unwrap_err();
+            assert!(error.message().contains(reason), "{}", error.message());
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Which database a call means.
+
+use std::collections::VecDeque;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use toolcrib_sdk::database::Database;
+use toolcrib_sdk::{Result, context, fail, files};
+
+use crate::advice::listing;
+
+/// SQLite's name for an empty database, which serves queries that read no table.
+const EMPTY: &str = ":memory:";
+/// Files are told by name. Reading a header would mean closing the file, and on POSIX that drops
+/// the locks that the server's other calls hold on it.
+const EXTENSIONS: [&str; 5] = ["db", "db3", "s3db", "sqlite", "sqlite3"];
+/// The search is a convenience, so it stays short in a large workspace.
+const MAX_ENTRIES_SEARCHED: usize = 5_000;
+const MAX_FOLDER_DEPTH: usize = 3;
+
+pub struct Source {
+    /// What to pass as `database` to reach it again.
+    pub name: String,
+    pub database: Database,
+}
+
+impl Source {
+    /// Opens the database asked for or, with none, the only one that there is.
+    pub fn open(asked: Option<&str>) -> Result<Self> {
+        let name = match asked {
+            Some(name) => name.to_owned(),
+            None => match &candidates()[..] {
+                [] => EMPTY.to_owned(),
+                [only] => only.clone(),
+                several => fail!("Say which database to use. `database` can be: {}.", listing(several)),
+            },
+        };
+        let database = if Database::names().contains(&name) {
+            Database::named(&name)
+        } else if name == EMPTY {
+            Database::file(Path::new(EMPTY))
+        } else {
+            let path = files::resolve(&name);
+            match std::fs::metadata(&path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    fail!("There is no database or file named `{name}`. {}", choices())
+                }
+                Ok(found) if found.is_dir() => fail!("`{name}` is a folder, not a database. {}", choices()),
+                _ => Database::file(&path),
+            }
+        };
+        match database {
+            Ok(database) => Ok(Self { name, database }),
+            Err(error) => fail!("{} {}", crate::advice::unreadable(&name, &error), choices()),
+        }
+    }
+
+    /// Whether this is the stand-in for having no database.
+    pub fn is_placeholder(&self) -> bool {
+        self.name == EMPTY
+    }
+}
+
+/// What a missing `database` could mean. The operator's choice comes before files that lie around.
+pub fn candidates() -> Vec<String> {
+    Some(Database::names()).filter(|names| !names.is_empty()).unwrap_or_else(workspace_files)
+}
+
+/// Every database that a call could name, as far as a short search finds.
+pub fn available() -> Vec<String> {
+    [Database::names(), workspace_files()].concat()
+}
+
+/// A sentence on what `database` can be.
+pub fn choices() -> String {
+    match &available()[..] {
+        [] => "No database is configured or was found in the workspace. Give a SQLite file's path as `database`, or \
+               ask the operator to add it to `databases` under [components.sql] in config.toml."
+            .into(),
+        names => format!("`database` can be: {}.", listing(names)),
+    }
+}
+
+/// Nearest first. Paths in the first workspace folder are relative, as a caller would write them.
+fn workspace_files() -> Vec<String> {
+    let roots = context::workspace();
+    let mut folders: VecDeque<_> = roots.iter().map(|root| (root.clone(), 0)).collect();
+    let (mut found, mut searched) = (Vec::new(), 0);
+    while let Some((folder, depth)) = folders.pop_front().filter(|_| searched < MAX_ENTRIES_SEARCHED) {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES_SEARCHED - searched) {
+            searched += 1;
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_ascii_lowercase());
+            if name.starts_with('.') || matches!(name.as_str(), "node_modules" | "target" | "venv" | "thumbs.db") {
+                continue;
+            }
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.extend((depth < MAX_FOLDER_DEPTH).then_some((path, depth + 1)));
+            } else if name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension)) {
+                found.push((depth, path.strip_prefix(&roots[0]).unwrap_or(&path).to_string_lossy().into_owned()));
+            }
+        }
+    }
+    found.sort();
+    found.dedup();
+    found.into_iter().map(|(_, path)| path).collect()
+}
