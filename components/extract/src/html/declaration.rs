@@ -7,7 +7,7 @@ use crate::charset::for_label;
 /// The standard says 1,024 bytes, but browsers honour a `meta` that comes after long scripts.
 const SCAN_BYTES: usize = 64 << 10;
 
-/// The label to decode by: the header's, else the page's.
+/// The label to decode HTML or XML by: the header's, else the document's own.
 pub fn label<'a>(bytes: &[u8], header: Option<&'a str>) -> Option<&'a str> {
     match header.and_then(for_label) {
         // Servers add UTF-8 to every page, whatever it holds.

@@ -9,8 +9,9 @@ mod writer;
 
 use url::Url;
 
-use crate::{Error, Extracted, bounds, charset};
+use crate::{Error, Extracted, bounds, decode};
 use content::Filter;
+pub use declaration::label as charset;
 use render::Renderer;
 use tree::{Node, NodeExt};
 
@@ -22,8 +23,7 @@ pub const MAX_BYTES: usize = 20 << 20;
 /// `declared_charset`, from an HTTP header, outranks the page's own declaration.
 pub fn extract(bytes: &[u8], declared_charset: Option<&str>, base_url: Option<&str>) -> Result<Extracted, Error> {
     bounds::check("the HTML", bytes.len(), MAX_BYTES)?;
-    let label = declaration::label(bytes, declared_charset);
-    let tree = tree::parse(&charset::decode(bytes, label))?;
+    let tree = tree::parse(&decode(bytes, charset(bytes, declared_charset)))?;
     let root = tree.root();
     let base = base(root, base_url);
 

@@ -1,0 +1,68 @@
+//! Gets a URL and reads its text, or says why not.
+
+use toolcrib_extract::{Extracted, decode, html, pdf};
+use toolcrib_sdk::{Result, fail};
+use toolcrib_web::{Body, Error, Head, Url, excerpt};
+
+use crate::format::{ContentType, Format};
+
+const ACCEPT: &str = "text/html,application/xhtml+xml,text/*;q=0.9,application/pdf;q=0.8,*/*;q=0.7";
+/// Enough to tell the format, so that a video is refused without being downloaded.
+const SNIFF_BYTES: usize = 8192;
+/// Reports full of pictures run to tens of megabytes, and are held twice while they are parsed.
+const MAX_PDF_BYTES: usize = 50 << 20;
+/// An error page's reason may follow a long head, but only its first words are passed on.
+const ERROR_PAGE_BYTES: usize = 128 << 10;
+const ERROR_EXCERPT_CHARS: usize = 300;
+
+/// The final URL, and what is there.
+pub fn text(url: Url) -> Result<(Url, Extracted)> {
+    let asked = excerpt(url.as_str(), 300);
+    let origin = url.origin().ascii_serialization();
+    let (head, body) = match toolcrib_web::get(url, &[("accept", ACCEPT)], toolcrib_web::time_to_wait()) {
+        Ok(response) => response,
+        Err(Error::Denied(other)) if other != origin => {
+            fail!("Could not fetch {asked}: it redirects to {other}, and access to that is denied.")
+        }
+        Err(error) => fail!("Could not fetch {asked}: {error}."),
+    };
+    match if head.is_success() { read(&head, body) } else { Err(refusal(&head, body).into()) } {
+        Ok(document) => Ok((head.url, document)),
+        Err(error) => fail!("Could not fetch {}: {}.", excerpt(head.url.as_str(), 300), error.message()),
+    }
+}
+
+fn read(head: &Head, mut body: Body) -> Result<Extracted> {
+    let declared = ContentType::parse(head.header("content-type").unwrap_or_default());
+    let format = Format::of(&declared, body.start(SNIFF_BYTES)?)?;
+    let bytes = body.whole(if format == Format::Pdf { MAX_PDF_BYTES } else { html::MAX_BYTES })?;
+    // The whole body can tell more than its start.
+    convert(&bytes, &declared, &head.url)
+}
+
+fn convert(bytes: &[u8], declared: &ContentType, url: &Url) -> Result<Extracted> {
+    let charset = declared.charset.as_deref();
+    Ok(match Format::of(declared, bytes)? {
+        Format::Html => html::extract(bytes, charset, Some(url.as_str()))?,
+        Format::Pdf => pdf::extract(bytes).map_err(|error| format!("it is a PDF (application/pdf), but {error}"))?,
+        Format::Xml => Extracted { title: None, text: decode(bytes, html::charset(bytes, charset)) },
+        Format::Text => Extracted { title: None, text: decode(bytes, charset) },
+    })
+}
+
+fn refusal(head: &Head, mut body: Body) -> String {
+    let meaning = match head.status {
+        401 | 407 => "a login is needed",
+        403 => "forbidden; the site may block automated readers",
+        404 | 410 => "not found; check the URL, or find the page with web_search",
+        429 => "rate limited",
+        500.. => "a fault on the server; it may work later",
+        _ => "not a page",
+    };
+    let advice = head.retry_advice().map(|advice| format!("; {advice}")).unwrap_or_default();
+    let declared = ContentType::parse(head.header("content-type").unwrap_or_default());
+    let page = body.start(ERROR_PAGE_BYTES).ok().and_then(|start| convert(start, &declared, &head.url).ok());
+    let words = page.map(|page| excerpt(&page.text, ERROR_EXCERPT_CHARS)).filter(|words| !words.is_empty());
+    let words = words.map(|words| format!(". It says: \"{words}\"")).unwrap_or_default();
+    format!("the server answered HTTP {} ({meaning}{advice}){words}", head.status)
+}

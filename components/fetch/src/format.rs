@@ -1,0 +1,105 @@
+//! Decides how to read a body. Servers mislabel files, so the bytes outrank `Content-Type`.
+
+use toolcrib_extract::{binary_kind, decode, looks_binary};
+use toolcrib_sdk::serde::de::IgnoredAny;
+use toolcrib_sdk::serde_json;
+use toolcrib_web::excerpt;
+
+/// A parsed `Content-Type` header.
+pub struct ContentType {
+    /// Such as `text/html`, in lower case; empty if there was none.
+    essence: String,
+    pub charset: Option<String>,
+}
+
+impl ContentType {
+    pub fn parse(header: &str) -> Self {
+        let header = header.to_ascii_lowercase();
+        let mut parts = header.split([';', ',']);
+        let essence = excerpt(parts.next().unwrap_or_default(), 100);
+        let charset = parts.filter_map(|part| part.split_once('=')).find(|(key, _)| key.trim() == "charset");
+        Self { essence, charset: charset.map(|(_, label)| label.trim().into()) }
+    }
+
+    fn is_media(&self) -> bool {
+        let (family, kind) = self.essence.split_once('/').unwrap_or_default();
+        (matches!(family, "image" | "audio" | "video" | "font")
+            && !kind.ends_with("+xml")
+            && !kind.ends_with("mpegurl"))
+            || matches!(kind, "zip" | "wasm")
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Format {
+    Html,
+    Pdf,
+    /// Text that may declare its own encoding.
+    Xml,
+    Text,
+}
+
+impl Format {
+    /// The format of a body that starts with `bytes`. Binary data is an error that names its type.
+    pub fn of(declared: &ContentType, bytes: &[u8]) -> Result<Self, String> {
+        let (essence, sniffed) = (declared.essence.as_str(), binary_kind(bytes));
+        let is_utf16 = declared.charset.as_ref().is_some_and(|label| label.contains("utf-16"));
+        let is_binary = sniffed.is_some() || (!is_utf16 && looks_binary(bytes));
+        let start = decode(&bytes[..bytes.len().min(1024)], None).trim_start().to_ascii_lowercase();
+        let opens_as_html = ["<!doctype html", "<html", "<head", "<body", "<title", "<h1", "<p>", "<div", "<script"]
+            .iter()
+            .any(|tag| start.starts_with(tag) || (start.starts_with("<!--") && start.contains(tag)));
+
+        if sniffed == Some("application/pdf") || (sniffed.is_none() && start.contains("%pdf-1.") && is_binary) {
+            return Ok(Self::Pdf);
+        }
+        if is_binary || declared.is_media() {
+            let label = if essence.is_empty() { "no type" } else { essence };
+            let kind = sniffed.filter(|kind| *kind != essence).map(|kind| format!("{kind}, ")).unwrap_or_default();
+            return Err(format!(
+                "it is binary data ({kind}served as {label}), and only HTML, PDF and text can be read"
+            ));
+        }
+        Ok(match essence {
+            // Many APIs leave their framework's default type on JSON.
+            "text/html" if start.starts_with(['{', '[']) && serde_json::from_slice::<IgnoredAny>(bytes).is_ok() => {
+                Self::Text
+            }
+            "text/html" | "application/xhtml+xml" => Self::Html,
+            // Code hosts serve a page's source as text on purpose.
+            _ if opens_as_html && !essence.starts_with("text/") => Self::Html,
+            _ if start.starts_with("<?xml") => Self::Xml,
+            _ => Self::Text,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(header: &str, bytes: &[u8]) -> Result<Format, String> {
+        Format::of(&ContentType::parse(header), bytes)
+    }
+
+    #[test]
+    fn the_bytes_outrank_the_label() {
+        for header in ["text/plain", "text/html", "image/png", "application/octet-stream", ""] {
+            assert_eq!(of(header, b"%PDF-1.7\n"), Ok(Format::Pdf));
+            assert!(of(header, b"\x89PNG\r\n\x1a\n").unwrap_err().contains("image/png"));
+            assert!(of(header, &[0, 1, 2, 3, 0, 0, 200]).unwrap_err().contains("binary"));
+        }
+        assert_eq!(of("application/pdf", b"\n<!DOCTYPE html>Please log in"), Ok(Format::Html));
+        assert_eq!(of("application/octet-stream", b"a,b\n1,2"), Ok(Format::Text));
+        assert_eq!(of("text/html", br#"{"a": "<b>"}"#), Ok(Format::Text));
+    }
+
+    #[test]
+    fn the_label_decides_what_the_bytes_leave_open() {
+        assert_eq!(of("TEXT/HTML ; q=1", b"[1] See <a href=x>this</a>"), Ok(Format::Html));
+        assert_eq!(of("text/plain", b"<html>source</html>"), Ok(Format::Text));
+        assert_eq!(of("image/svg+xml", b"<?xml version='1.0'?><svg/>"), Ok(Format::Xml));
+        assert!(of("video/mp4", b"ftyp").unwrap_err().contains("video/mp4"));
+        assert_eq!(ContentType::parse("text/html;Charset = KOI8-R; a=b").charset.unwrap(), "koi8-r");
+    }
+}

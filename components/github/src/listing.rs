@@ -1,0 +1,95 @@
+//! Reads a user's repositories page by page. The API cannot sort them by stars, so it takes them all.
+
+use std::collections::HashSet;
+use std::time::SystemTime;
+
+use toolcrib_sdk::{Result, context, fail, serde_json};
+use toolcrib_web::{Head, Url, below};
+
+use crate::refusal;
+use crate::repository::Listed;
+
+/// A sixth of the hourly allowance without a token.
+const MAX_PAGES: usize = 10;
+/// A full page is about 600 KB.
+const MAX_PAGE_BYTES: usize = 8 << 20;
+const HEADERS: &[(&str, &str)] = &[("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
+
+pub struct Listing {
+    pub repositories: Vec<Listed>,
+    /// Why the list stops before its end, if it does.
+    pub cut: Option<String>,
+}
+
+pub fn read(base: &str, login: &str) -> Result<Listing> {
+    let parameters = [("per_page", "100"), ("type", "owner"), ("sort", "pushed")];
+    let first = below(base, &format!("/users/{login}/repos"), &parameters);
+    let mut url = first.map_err(|error| format!("GitHub could not be reached: {error}."))?;
+    let origin = url.origin();
+    let (mut repositories, mut names) = (Vec::new(), HashSet::new());
+    for number in 1..=MAX_PAGES {
+        let (entries, next) = match page(url, login) {
+            Ok(page) => page,
+            Err(reason) if number == 1 => fail!("{reason}."),
+            Err(reason) => return Ok(Listing { repositories, cut: Some(reason) }),
+        };
+        // A push between two requests moves a repository from one page to the next.
+        let fresh = entries.into_iter().filter(|entry| entry.private != Some(true) && names.insert(entry.name.clone()));
+        repositories.extend(fresh);
+        context::progress(number as u64, None, &format!("Read {} repositories", repositories.len()));
+        url = match next {
+            None => return Ok(Listing { repositories, cut: None }),
+            Some(next) if next.origin() == origin => next,
+            Some(_) => return Ok(Listing { repositories, cut: Some("the next page is on another server".into()) }),
+        };
+    }
+    Ok(Listing { repositories, cut: Some(format!("there are more than the limit of {MAX_PAGES} pages")) })
+}
+
+fn page(url: Url, login: &str) -> Result<(Vec<Listed>, Option<Url>), String> {
+    let response = toolcrib_web::get(url, HEADERS, toolcrib_web::time_to_wait());
+    let (head, body) = response.map_err(|error| format!("GitHub could not be reached: {error}"))?;
+    let body = body.whole(MAX_PAGE_BYTES);
+    if !head.is_success() {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        return Err(refusal::explain(&head, &body.unwrap_or_default(), login, now));
+    }
+    let body = body.map_err(|error| format!("GitHub's reply could not be read: {error}"))?;
+    let entries = serde_json::from_slice(&body);
+    let entries =
+        entries.map_err(|_| "GitHub's reply was not a list of repositories; check GITHUB_API_URL if it is set")?;
+    Ok((entries, next_link(&head)))
+}
+
+/// The `Link` header's next page. Its path differs from the first page's, so it cannot be built by hand.
+fn next_link(head: &Head) -> Option<Url> {
+    // Splitting at `<` and not at commas, which a URL may hold.
+    let links = head.all("link").flat_map(|header| header.split('<')).filter_map(|link| link.split_once('>'));
+    let is_next = |parameter: &str| {
+        let (key, relations) = parameter.split_once('=').unwrap_or_default();
+        key.trim() == "rel" && relations.split(['"', ' ', ',']).any(|relation| relation == "next")
+    };
+    links
+        .filter(|(_, parameters)| parameters.split(';').any(is_next))
+        .find_map(|(target, _)| head.url.join(target).ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_link_is_found_among_others_in_any_order() {
+        let mut random = fastrand::Rng::with_seed(8);
+        for _ in 0..200 {
+            let mut links = vec![r#"</first?rel=next>; rel="first""#, r#"</last>; title="next"; rel="last""#];
+            let spellings = [r#"</n?a=1,2>; rel="next""#, "</n?a=1,2>;rel=next", r#"</n?a=1,2>; rel="next last""#];
+            let next = spellings.get(random.usize(..4));
+            links.extend(next);
+            random.shuffle(&mut links);
+            let headers = links.chunks(random.usize(1..4)).map(|part| ("link".into(), part.join(", "))).collect();
+            let head = Head { url: "https://a.test/x".parse().unwrap(), status: 200, headers };
+            assert_eq!(next_link(&head).as_ref().map(Url::as_str), next.map(|_| "https://a.test/n?a=1,2"));
+        }
+    }
+}
