@@ -1,0 +1,173 @@
+//! Gathers entries and commits them together with the bookmark that says how far they reach.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use toolcrib_sdk::{Result, context, json};
+
+use super::entry::{Change, Entry, digest};
+use super::report::{Tally, shown};
+use super::scanner::Place;
+use crate::search::terms::Analyzer;
+use crate::store::{Store, Terms};
+use crate::{document, tags};
+
+/// Batches start small, so that even a short time limit sees one committed, and double.
+const FIRST_BATCH: usize = 16;
+/// Large enough to hide the cost of a commit, and small enough that other writers wait a fraction of a second.
+const MAX_BATCH: usize = 1_024;
+const MAX_BATCH_BYTES: usize = 2 << 20;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Bookmark {
+    /// Everything before this path is done.
+    pub path: PathBuf,
+    pub reached: Reached,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub enum Reached {
+    #[default]
+    Start,
+    /// Holds only while the file has this stamp.
+    Record {
+        stamp: i64,
+        place: Place,
+    },
+    End,
+}
+
+pub struct Batch<'a> {
+    pub tally: Tally,
+    /// How far the entries pushed so far reach.
+    pub bookmark: Bookmark,
+    store: &'a Store,
+    /// Names the import among the bookmarks.
+    request: String,
+    tags: Vec<String>,
+    entries: Vec<(PathBuf, Entry, Terms)>,
+    bytes: usize,
+    capacity: usize,
+    /// Files that were read to the end, whose attempts can be forgotten.
+    survivors: Vec<String>,
+    /// Digests of the ids met in this call.
+    seen: HashSet<i64>,
+    analyzer: Analyzer,
+    slowest_commit: Duration,
+    reported: u64,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(store: &'a Store, root: &Path, tags: Vec<String>) -> Self {
+        Self {
+            tally: Tally::default(),
+            bookmark: Bookmark::default(),
+            store,
+            request: json!([root, tags]).to_string(),
+            tags,
+            entries: Vec::new(),
+            bytes: 0,
+            capacity: FIRST_BATCH,
+            survivors: Vec::new(),
+            seen: HashSet::new(),
+            analyzer: Analyzer::default(),
+            slowest_commit: Duration::ZERO,
+            reported: 0,
+        }
+    }
+
+    /// Where an earlier call with the same arguments stopped. One that cannot be read only costs a fresh start.
+    pub fn saved_bookmark(&self) -> Result<Option<Bookmark>> {
+        Ok(self.store.bookmark(&self.request)?.and_then(|text| serde_json::from_str(&text).ok()))
+    }
+
+    pub fn slowest_commit(&self) -> Duration {
+        self.slowest_commit
+    }
+
+    /// The error is worded to follow the entry's name.
+    pub fn push(&mut self, path: &Path, mut entry: Entry) -> Result<(), String> {
+        entry.document.tags = tags::clean(entry.document.tags.iter().chain(&self.tags))?;
+        let terms = Terms::of(&entry.document, &mut self.analyzer);
+        self.bytes += entry.document.content.len();
+        self.entries.push((path.into(), entry, terms));
+        Ok(())
+    }
+
+    pub fn survived(&mut self, path: &str) {
+        self.survivors.push(path.into());
+    }
+
+    pub fn commit_if_full(&mut self) -> Result<()> {
+        if self.entries.len() >= self.capacity || self.bytes >= MAX_BATCH_BYTES {
+            self.capacity = MAX_BATCH.min(self.capacity * 2);
+            self.commit_with(|_| Ok(()))?;
+        }
+        Ok(())
+    }
+
+    /// Commits for the last time in this call. A complete import needs no bookmark.
+    pub fn finish(&mut self, complete: bool) -> Result<()> {
+        let request = self.request.clone();
+        self.commit_with(|store| if complete { store.set_bookmark(&request, None) } else { Ok(()) })
+    }
+
+    /// Commits the entries, the bookmark and whatever `also` changes, all or none.
+    pub fn commit_with(&mut self, also: impl FnOnce(&Store) -> Result<()>) -> Result<()> {
+        let (store, started) = (self.store, Instant::now());
+        store.transaction(|| {
+            for (path, entry, terms) in std::mem::take(&mut self.entries) {
+                self.write(&path, entry, terms)?;
+            }
+            self.survivors.drain(..).try_for_each(|path| store.clear_attempts(&path))?;
+            store.set_bookmark(&self.request, Some(serde_json::to_string(&self.bookmark)?))?;
+            also(store)
+        })?;
+        self.bytes = 0;
+        self.slowest_commit = self.slowest_commit.max(started.elapsed());
+        if self.tally.handled() > self.reported {
+            self.reported = self.tally.handled();
+            let message = format!("{} documents so far, up to {}", self.tally.documents(), shown(&self.bookmark.path));
+            context::progress(self.reported, None, &message);
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, path: &Path, entry: Entry, terms: Terms) -> Result<()> {
+        let id = entry.document.id.clone();
+        let repeated = !self.seen.insert(digest(id.as_bytes()));
+        let Some(stored) = self.store.get(&id)? else {
+            self.tally.added += 1;
+            return self.store.insert(entry.document, terms);
+        };
+        let displaces = repeated || (!entry.exported && stored.origin.path != entry.document.origin.path);
+        let (document, terms) = match entry.change_to(stored, &self.tags, document::now()) {
+            Err(problem) => {
+                self.tally.fail(path, format!("with the tags that it has already, \"{id}\" {problem}"));
+                return Ok(());
+            }
+            Ok(Change::None) => {
+                self.tally.unchanged += 1;
+                return Ok(());
+            }
+            Ok(Change::Origin(document)) => {
+                self.tally.unchanged += 1;
+                return self.store.set_origin(&id, document.origin);
+            }
+            Ok(Change::Tags(document)) => {
+                let terms = Terms::of(&document, &mut self.analyzer);
+                (document, terms)
+            }
+            Ok(Change::Text(document)) => {
+                if displaces {
+                    self.tally.displace(&id);
+                }
+                (document, terms)
+            }
+        };
+        self.tally.updated += 1;
+        self.store.replace(document, terms)
+    }
+}

@@ -1,0 +1,135 @@
+//! Which files can be imported, and the text of those that are one document each.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use toolcrib_extract::{Extracted, decode, docx, html, looks_binary, pdf};
+
+use super::markdown;
+use crate::document;
+
+/// A file is held whole while its text is taken out, beside the parser's own data.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    Records,
+    Whole(Markup),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Markup {
+    Plain,
+    Markdown,
+    Html,
+    Pdf,
+    Docx,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Text {
+    pub title: String,
+    pub tags: Vec<String>,
+    pub content: String,
+}
+
+impl Format {
+    pub fn by_name(path: &Path) -> Option<Self> {
+        Some(Self::Whole(match path.extension().or(path.file_name())?.to_str()?.to_ascii_lowercase().as_str() {
+            "json" | "jsonl" | "ndjson" => return Some(Self::Records),
+            "txt" | "text" | "rst" | "adoc" | "org" | "readme" => Markup::Plain,
+            "md" | "markdown" | "mdx" => Markup::Markdown,
+            "html" | "htm" | "xhtml" => Markup::Html,
+            "pdf" => Markup::Pdf,
+            // The extractor says what to do with an old `.doc`.
+            "docx" | "doc" => Markup::Docx,
+            _ => return None,
+        }))
+    }
+
+    /// For a file that the caller named, which is worth trying whatever it is called.
+    pub fn of_named_file(path: &Path) -> Self {
+        const HEAD_BYTES: u64 = 64;
+        let mut head = Vec::new();
+        // If it cannot be read, reading it in earnest says why.
+        let _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+        match Self::by_name(path) {
+            None | Some(Self::Whole(Markup::Plain)) if decode(&head, None).starts_with("{\"format\":") => Self::Records,
+            None if head.starts_with(b"%PDF-") => Self::Whole(Markup::Pdf),
+            format => format.unwrap_or(Self::Whole(Markup::Plain)),
+        }
+    }
+}
+
+impl Markup {
+    /// Whether a parser runs on it, which an odd file could crash or keep busy.
+    pub fn is_parsed(self) -> bool {
+        matches!(self, Self::Html | Self::Pdf | Self::Docx)
+    }
+
+    pub fn text(self, path: &Path, bytes: &[u8]) -> Result<Text, String> {
+        let untagged = |extracted: Result<Extracted, toolcrib_extract::Error>| {
+            extracted.map(|Extracted { title, text }| (title, Vec::new(), text)).map_err(|error| error.to_string())
+        };
+        let (title, tags, content) = match self {
+            _ if bytes.is_empty() => return Err("the file is empty".into()),
+            Self::Pdf => untagged(pdf::extract(bytes))?,
+            Self::Docx => untagged(docx::extract(bytes))?,
+            _ if looks_binary(bytes) => return Err("the file holds binary data, not text".into()),
+            Self::Html => untagged(html::extract(bytes, None, None))?,
+            Self::Plain => (None, Vec::new(), plain_text(bytes)),
+            Self::Markdown => {
+                let content = plain_text(bytes);
+                let heading = markdown::heading(&content);
+                (heading.title, heading.tags, content)
+            }
+        };
+        document::check_content(&content).map_err(|problem| format!("the file {problem}"))?;
+        let name = path.file_stem().map(|name| name.to_string_lossy().into_owned());
+        let title = [title, name].iter().flatten().find_map(|title| document::clean_title(title));
+        Ok(Text { title: title.unwrap_or_else(|| document::derive_title(&content)), tags, content })
+    }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, String> {
+    let unreadable = |error| format!("it cannot be read: {error}");
+    let file = File::open(path).map_err(unreadable)?;
+    let size = file.metadata().map_err(unreadable)?.len();
+    if size > MAX_FILE_BYTES {
+        return Err(format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
+}
+
+fn plain_text(bytes: &[u8]) -> String {
+    let text = decode(bytes, None);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formats_are_known_by_extension_in_any_case() {
+        let format = |name| Format::by_name(Path::new(name));
+        assert_eq!(format("a.b.MD"), Some(Format::Whole(Markup::Markdown)));
+        assert_eq!(format("README"), Some(Format::Whole(Markup::Plain)));
+        assert_eq!((format("a.ndjson"), format("id_rsa"), format("a.png")), (Some(Format::Records), None, None));
+    }
+
+    #[test]
+    fn a_windows_file_reads_as_the_clean_one() {
+        let utf16: Vec<u8> = "\u{feff}# Café\r\n\r\nText\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let expected = Text { title: "Café".into(), tags: Vec::new(), content: "# Café\n\nText\n".into() };
+        assert_eq!(Markup::Markdown.text(Path::new("a.md"), &utf16), Ok(expected));
+    }
+
+    #[test]
+    fn a_file_without_a_title_takes_its_name() {
+        assert_eq!(Markup::Plain.text(Path::new("/w/To do.txt"), b"milk").unwrap().title, "To do");
+    }
+}

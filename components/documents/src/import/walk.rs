@@ -1,0 +1,78 @@
+//! The files under a folder, in the order of their paths, so that one path says how far an import came.
+
+use std::fs::{self, FileType};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Far deeper than people file things.
+const MAX_DEPTH: usize = 32;
+/// A folder's paths are held in memory to be sorted.
+const MAX_FOLDER_ENTRIES: usize = 500_000;
+
+pub enum Step {
+    File(PathBuf),
+    /// Left out on purpose.
+    Ignored(PathBuf, &'static str),
+    Failed(PathBuf, String),
+}
+
+pub struct Walk {
+    /// What is left of each open folder, last path first.
+    folders: Vec<Vec<(PathBuf, FileType)>>,
+    from: PathBuf,
+}
+
+impl Walk {
+    /// Leaves out whatever comes before the path `from`.
+    pub fn new(root: &Path, from: PathBuf) -> io::Result<Self> {
+        let mut walk = Self { folders: Vec::new(), from };
+        walk.enter(root)?;
+        Ok(walk)
+    }
+
+    fn enter(&mut self, folder: &Path) -> io::Result<()> {
+        if self.folders.len() > MAX_DEPTH {
+            return Err(io::Error::other(format!("it is more than {MAX_DEPTH} folders deep")));
+        }
+        let mut entries = Vec::new();
+        for (count, entry) in fs::read_dir(folder)?.enumerate() {
+            if count == MAX_FOLDER_ENTRIES {
+                return Err(io::Error::other(format!("it has more than {MAX_FOLDER_ENTRIES} entries")));
+            }
+            let entry = entry?;
+            let path = entry.path();
+            if path >= self.from || self.from.starts_with(&path) {
+                entries.push((path, entry.file_type()?));
+            }
+        }
+        entries.sort_by(|(a, _), (b, _)| b.as_os_str().cmp(a.as_os_str()));
+        self.folders.push(entries);
+        Ok(())
+    }
+}
+
+impl Iterator for Walk {
+    type Item = Step;
+
+    fn next(&mut self) -> Option<Step> {
+        loop {
+            let Some((path, kind)) = self.folders.last_mut()?.pop() else {
+                self.folders.pop();
+                continue;
+            };
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with('.') || name.starts_with("~$") {
+                return Some(Step::Ignored(path, "it is hidden; name it as `path` to import it"));
+            } else if matches!(&*name, "node_modules" | "__pycache__" | "__MACOSX") {
+                return Some(Step::Ignored(path, "a program made this folder; name it as `path` to import it"));
+            } else if kind.is_symlink() && path.is_dir() {
+                // It could lead back up, or to files that are imported anyway.
+                return Some(Step::Ignored(path, "it is a link to a folder; name it as `path` to import it"));
+            } else if !kind.is_dir() {
+                return Some(Step::File(path));
+            } else if let Err(error) = self.enter(&path) {
+                return Some(Step::Failed(path, format!("the folder cannot be read: {error}")));
+            }
+        }
+    }
+}

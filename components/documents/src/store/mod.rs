@@ -1,0 +1,99 @@
+//! The documents, in the component's private database. All SQL lives in this module.
+
+mod imports;
+mod read;
+mod starters;
+mod write;
+
+use jiff::Timestamp;
+use toolcrib_sdk::database::{Database, Value};
+use toolcrib_sdk::{Result, fail};
+
+pub use read::{Cursor, Summary};
+pub use write::Terms;
+
+/// Kept in `PRAGMA user_version`. It covers the schema and the way that terms are made.
+const VERSION: i64 = 1;
+
+pub struct Store(Database);
+
+impl Store {
+    /// Opens the store, creating it on first use.
+    pub fn open() -> Result<Self> {
+        let store = Self(Database::private()?);
+        if !store.exists()? {
+            // Another server may create it while this one waits for the lock.
+            store.transaction(|| if store.exists()? { Ok(()) } else { store.create() })?;
+        }
+        Ok(store)
+    }
+
+    /// Runs `work` under the write lock. Its changes are on disk, all or none, when this returns.
+    pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.0.transaction(|_| work())
+    }
+
+    fn exists(&self) -> Result<bool> {
+        let version = self.row("PRAGMA user_version", [])?.map_or(Ok(0), |mut row| row.integer())?;
+        if version > VERSION {
+            fail!(
+                "The document store has version {version}, written by a newer toolcrib; this one reads up to \
+                 version {VERSION}. Upgrade toolcrib. Nothing was changed."
+            );
+        }
+        Ok(version > 0)
+    }
+
+    fn create(&self) -> Result<()> {
+        self.0.script(include_str!("schema.sql"))?;
+        self.0.script(&format!("PRAGMA user_version = {VERSION}"))?;
+        let mut analyzer = Default::default();
+        starters::all().try_for_each(|document| {
+            let terms = Terms::of(&document, &mut analyzer);
+            self.insert(document, terms)
+        })
+    }
+
+    fn rows(&self, sql: &str, parameters: impl Into<Vec<Value>>) -> Result<impl Iterator<Item = Row>> {
+        Ok(self.0.query(sql, parameters)?.into_iter().map(|row| Row(row.into_iter())))
+    }
+
+    fn row(&self, sql: &str, parameters: impl Into<Vec<Value>>) -> Result<Option<Row>> {
+        Ok(self.rows(sql, parameters)?.next())
+    }
+}
+
+/// Hands out a row's values from left to right.
+struct Row(std::vec::IntoIter<Value>);
+
+const DAMAGED: &str = "The document store is damaged: a row does not match its schema.";
+
+impl Row {
+    fn optional_text(&mut self) -> Option<String> {
+        if let Some(Value::Text(text)) = self.0.next() { Some(text) } else { None }
+    }
+
+    fn optional_integer(&mut self) -> Option<i64> {
+        self.0.next()?.as_i64()
+    }
+
+    fn text(&mut self) -> Result<String> {
+        Ok(self.optional_text().ok_or(DAMAGED)?)
+    }
+
+    fn integer(&mut self) -> Result<i64> {
+        Ok(self.optional_integer().ok_or(DAMAGED)?)
+    }
+
+    fn real(&mut self) -> Result<f64> {
+        Ok(self.0.next().and_then(|value| value.as_f64()).ok_or(DAMAGED)?)
+    }
+
+    fn time(&mut self) -> Result<Timestamp> {
+        Ok(Timestamp::from_microsecond(self.integer()?).map_err(|_| DAMAGED)?)
+    }
+
+    fn tags(&mut self) -> Result<Vec<String>> {
+        Ok(serde_json::from_str(&self.text()?).map_err(|_| DAMAGED)?)
+    }
+}

@@ -1,0 +1,118 @@
+//! Getting, listing and searching.
+
+use jiff::Timestamp;
+use toolcrib_sdk::Result;
+use toolcrib_sdk::database::Value;
+
+use super::{Row, Store};
+use crate::document::{Document, Origin};
+use crate::tags;
+
+/// Larger content is fetched hit by hit, so that twenty books are never in memory together.
+const MAX_CONTENT_BYTES_IN_HIT: i64 = 100_000;
+/// Bounds the error for an unknown tag in a store that has a tag for every document.
+const MAX_KNOWN_TAGS: i64 = 10_000;
+
+/// A document without its content.
+pub struct Summary {
+    pub id: String,
+    pub title: String,
+    pub tags: Vec<String>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+const SUMMARY: &str = "id, title, tags, created_at, updated_at";
+
+pub struct Hit {
+    pub summary: Summary,
+    pub score: f64,
+    /// Absent when it is large.
+    pub content: Option<String>,
+}
+
+/// A place in the list. It stays valid while documents come and go.
+pub struct Cursor {
+    created_at: i64,
+    id: String,
+}
+
+impl Cursor {
+    pub fn after(last: &Summary) -> String {
+        format!("{}:{}", last.created_at.as_microsecond(), last.id)
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let (created_at, id) = text.split_once(':')?;
+        Some(Self { created_at: created_at.parse().ok()?, id: id.into() })
+    }
+}
+
+impl Row {
+    fn summary(&mut self) -> Result<Summary> {
+        let (id, title, tags) = (self.text()?, self.text()?, self.tags()?);
+        Ok(Summary { id, title, tags, created_at: self.time()?, updated_at: self.time()? })
+    }
+}
+
+impl Store {
+    pub fn get(&self, id: &str) -> Result<Option<Document>> {
+        let origin = "origin_path, origin_position, origin_digest, origin_tags";
+        let sql = format!("SELECT {SUMMARY}, {origin}, content FROM documents WHERE id = ?");
+        let Some(mut row) = self.row(&sql, [id.into()])? else { return Ok(None) };
+        let Summary { id, title, tags, created_at, updated_at } = row.summary()?;
+        let (path, position, digest) = (row.optional_text(), row.optional_integer(), row.optional_integer());
+        let origin = Origin { path, position, digest, tags: row.tags()? };
+        Ok(Some(Document { id, title, tags, content: row.text()?, created_at, updated_at, origin }))
+    }
+
+    /// How many documents have all of `tags`.
+    pub fn count(&self, tags: &[String]) -> Result<i64> {
+        let (filter, parameters) = having_tags("number", tags);
+        let filter = filter.strip_prefix(" AND").map(|filter| format!("WHERE{filter}")).unwrap_or_default();
+        self.row(&format!("SELECT count(*) FROM documents {filter}"), parameters)?
+            .map_or(Ok(0), |mut row| row.integer())
+    }
+
+    /// Documents that have all of `tags`, newest first.
+    pub fn list(&self, tags: &[String], after: Option<Cursor>, limit: u32) -> Result<Vec<Summary>> {
+        let Cursor { created_at, id } = after.unwrap_or(Cursor { created_at: i64::MAX, id: String::new() });
+        let (filter, tags) = having_tags("number", tags);
+        let sql = format!(
+            "SELECT {SUMMARY} FROM documents WHERE (created_at, id) < (?, ?){filter}
+             ORDER BY created_at DESC, id DESC LIMIT ?"
+        );
+        let parameters = [vec![created_at.into(), id.into()], tags, vec![limit.into()]].concat();
+        self.rows(&sql, parameters)?.map(|mut row| row.summary()).collect()
+    }
+
+    /// The best matches of an FTS5 `expression` among the documents that have all of `tags`.
+    pub fn search(&self, expression: &str, tags: &[String], limit: u32) -> Result<Vec<Hit>> {
+        let (filter, tags) = having_tags("search.rowid", tags);
+        // Ranking comes before the join, so that only the winners' rows are read.
+        let sql = format!(
+            "SELECT {SUMMARY}, score, CASE WHEN content_bytes <= {MAX_CONTENT_BYTES_IN_HIT} THEN content END
+             FROM (SELECT rowid AS number, -bm25(search, 3.0, 2.0, 1.0) AS score FROM search
+                   WHERE search MATCH ?{filter} ORDER BY score DESC LIMIT ?)
+             CROSS JOIN documents USING (number) ORDER BY score DESC, created_at DESC"
+        );
+        let hit = |mut row: Row| Ok(Hit { summary: row.summary()?, score: row.real()?, content: row.optional_text() });
+        self.rows(&sql, [vec![expression.into()], tags, vec![limit.into()]].concat())?.map(hit).collect()
+    }
+
+    pub fn has_tag(&self, tag: &str) -> Result<bool> {
+        Ok(self.row("SELECT 1 FROM tags WHERE tag = ? LIMIT 1", [tags::key(tag).into()])?.is_some())
+    }
+
+    /// The tags in use, the most used first.
+    pub fn known_tags(&self) -> Result<Vec<String>> {
+        let sql = "SELECT tag FROM tags GROUP BY tag ORDER BY count(*) DESC, tag LIMIT ?";
+        self.rows(sql, [MAX_KNOWN_TAGS.into()])?.map(|mut row| row.text()).collect()
+    }
+}
+
+/// Conditions to append to a WHERE clause, and their parameters.
+fn having_tags(number_column: &str, tags: &[String]) -> (String, Vec<Value>) {
+    let condition = format!(" AND EXISTS (SELECT 1 FROM tags WHERE tag = ? AND document = {number_column})");
+    (condition.repeat(tags.len()), tags.iter().map(|tag| tags::key(tag).into()).collect())
+}

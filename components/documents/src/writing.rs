@@ -1,0 +1,143 @@
+//! The tools that change the store.
+
+use toolcrib_sdk::{Result, data, fail, files, tool};
+
+use crate::document::{self, Document, MAX_CONTENT_CHARS, MAX_ID_CHARS, MAX_TITLE_CHARS, Origin};
+use crate::import::{self, Report};
+use crate::reading::unknown_id;
+use crate::search::terms::Analyzer;
+use crate::store::{Store, Terms};
+use crate::tags::{self, MAX_TAG_CHARS, MAX_TAGS};
+
+/// Linux's limit.
+const MAX_PATH_CHARS: usize = 4_096;
+
+#[data]
+pub struct Saved {
+    /// For get_document, update_document and delete_document.
+    id: String,
+    /// The title, as stored.
+    title: String,
+    /// The tags, as stored.
+    tags: Vec<String>,
+}
+
+impl Saved {
+    fn of(document: &Document) -> Self {
+        Self { id: document.id.clone(), title: document.title.clone(), tags: document.tags.clone() }
+    }
+}
+
+/// Saves a note, fact or text for good, so that search_documents finds it in any later conversation. Use
+/// update_document to change one that is already stored, and import_documents for files.
+#[tool]
+pub fn add_document(
+    /// The text, of up to 5,000,000 characters.
+    #[schemars(length(min = 1, max = MAX_CONTENT_CHARS))]
+    content: String,
+    /// A short title. Default: the first line.
+    #[schemars(length(max = MAX_TITLE_CHARS))]
+    title: Option<String>,
+    /// Labels to filter and search by.
+    #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
+    tags: Option<Vec<String>>,
+) -> Result<Saved> {
+    check_content(&content)?;
+    let tags = clean_tags(&tags.unwrap_or_default())?;
+    let title = title.as_deref().and_then(document::clean_title).unwrap_or_else(|| document::derive_title(&content));
+    let (store, now) = (Store::open()?, document::now());
+    let id = store.new_id()?;
+    let document = Document { id, title, tags, content, created_at: now, updated_at: now, origin: Origin::default() };
+    let (saved, terms) = (Saved::of(&document), Terms::of(&document, &mut Analyzer::default()));
+    store.transaction(|| store.insert(document, terms))?;
+    Ok(saved)
+}
+
+/// Replaces a stored document's content, title or tags, and keeps whatever is left out. To add to the
+/// text, read it with get_document and send the whole. Use add_document for something new.
+#[tool(destructive, idempotent)]
+pub fn update_document(
+    /// The document's id.
+    #[schemars(length(min = 1, max = MAX_ID_CHARS))]
+    document_id: String,
+    /// The whole new text, of up to 5,000,000 characters.
+    #[schemars(length(max = MAX_CONTENT_CHARS))]
+    content: Option<String>,
+    /// The new title.
+    #[schemars(length(max = MAX_TITLE_CHARS))]
+    title: Option<String>,
+    /// All the tags that it should have. An empty list removes them.
+    #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
+    tags: Option<Vec<String>>,
+) -> Result<Saved> {
+    let title = title.as_deref().and_then(document::clean_title);
+    if content.is_none() && title.is_none() && tags.is_none() {
+        fail!("There is nothing to change. Give at least one of `content`, `title` and `tags`.");
+    }
+    content.as_deref().map(check_content).transpose()?;
+    let tags = tags.as_deref().map(clean_tags).transpose()?;
+    let store = Store::open()?;
+    store.transaction(|| {
+        let old = store.get(document_id.trim())?.ok_or_else(|| unknown_id(&document_id))?;
+        let new = Document {
+            content: content.unwrap_or(old.content),
+            title: title.unwrap_or(old.title),
+            tags: tags.unwrap_or(old.tags),
+            updated_at: document::now(),
+            ..old
+        };
+        let (saved, terms) = (Saved::of(&new), Terms::of(&new, &mut Analyzer::default()));
+        store.replace(new, terms)?;
+        Ok(saved)
+    })
+}
+
+#[data]
+pub struct Deleted {
+    /// The id that the document had.
+    id: String,
+    /// The title that it had.
+    title: String,
+}
+
+/// Removes a stored document for good. A file that it was imported from is not touched. Use
+/// update_document to correct one instead.
+#[tool(destructive, idempotent)]
+pub fn delete_document(
+    /// The document's id.
+    #[schemars(length(min = 1, max = MAX_ID_CHARS))]
+    document_id: String,
+) -> Result<Deleted> {
+    let (store, id) = (Store::open()?, document_id.trim());
+    let title = store.transaction(|| store.delete(id))?.ok_or_else(|| unknown_id(id))?;
+    Ok(Deleted { id: id.into(), title })
+}
+
+/// Makes a workspace file or folder searchable with search_documents: Markdown, text, HTML, PDF, docx, and
+/// JSON or JSON Lines records with `title` and `content` or `text`, as `toolcrib export` writes. Importing
+/// again updates and never duplicates: a record is known by its `id` or `_id`, else by its path and position.
+/// If `complete` is false or the call is cut off, call again to resume. Use add_document for text that is not in
+/// a file.
+///
+/// Limits: 5,000,000 characters per document, 32 MiB per record, 20 MiB per HTML file, 64 MiB per other
+/// file except JSON, which may have any size, and folders 32 deep.
+#[tool(destructive, idempotent)]
+pub fn import_documents(
+    /// A file or folder; a relative path starts at the workspace. Hidden files and node_modules inside a
+    /// folder are skipped.
+    #[schemars(length(min = 1, max = MAX_PATH_CHARS))]
+    path: String,
+    /// Tags to add to every imported document.
+    #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
+    tags: Option<Vec<String>>,
+) -> Result<Report> {
+    import::run(&Store::open()?, &files::resolve(&path), clean_tags(&tags.unwrap_or_default())?)
+}
+
+fn check_content(content: &str) -> Result<()> {
+    Ok(document::check_content(content).map_err(|problem| format!("`content` {problem}."))?)
+}
+
+fn clean_tags(tags: &[String]) -> Result<Vec<String>> {
+    Ok(tags::clean(tags).map_err(|problem| format!("`tags` {problem}."))?)
+}
