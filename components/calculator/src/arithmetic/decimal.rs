@@ -24,7 +24,10 @@ pub fn answer(number: &Number) -> Result<Answer> {
     let places = if number.is_exact() { terminating_places(value.denominator()) } else { None };
     let digits = match (places, number.noise()) {
         (Some(places), _) => with_point(scaled_digits(value, places as isize), places),
-        (None, None) => significant(number, SHOWN_DIGITS.max(decimal_exponent(number) + 1 + FEWEST_PLACES)),
+        (None, None) => {
+            let whole_digits = value.trunc().unsigned_abs().to_string().len() as isize;
+            significant(number, SHOWN_DIGITS.max(whole_digits + FEWEST_PLACES))
+        }
         (None, Some(noise)) => trusted_digits(number, noise)?,
     };
     let exact = places.is_some();
@@ -34,7 +37,7 @@ pub fn answer(number: &Number) -> Result<Answer> {
         result: if number.is_negative() { format!("-{digits}") } else { digits },
         exact,
         fraction: repeats.then(|| format!("{}/{}", value.numerator(), value.denominator())),
-        note: None,
+        note: number.noise().filter(|_| number.is_zero()).map(|noise| format!("Zero to {} places.", -noise * 3 / 10)),
     })
 }
 

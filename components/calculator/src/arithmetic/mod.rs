@@ -36,14 +36,15 @@ pub struct Answer {
     pub exact: bool,
     /// The true value, when it is a short fraction whose decimals never end.
     pub fraction: Option<String>,
-    /// How input with more than one convention was read.
+    /// How input with more than one convention was read, or how near zero a rounded 0 is.
     pub note: Option<String>,
 }
 
 pub fn calculate(expression: &str) -> Result<Answer> {
     let program = parser::parse(expression)?;
     let mut answer = decimal::answer(&run(program.steps)?)?;
-    answer.note = (!program.notes.is_empty()).then(|| program.notes.join(" "));
+    let notes: Vec<_> = program.notes.into_iter().chain(answer.note.as_deref()).collect();
+    answer.note = (!notes.is_empty()).then(|| notes.join(" "));
     Ok(answer)
 }
 

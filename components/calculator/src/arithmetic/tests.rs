@@ -32,6 +32,8 @@ fn precedence_and_signs_follow_mathematics() {
         -7 // 2 => -4
         -7 % 3 => 2
         7 % -3 => -2
+        7%-3 => -2
+        7 % -4 % -3 => -1
         7.5%2 => 1.5
         0^0 => 1
         (-1)^(10^100 + 1) => -1",
@@ -109,6 +111,7 @@ fn rounded_results_show_only_true_digits() {
     );
     check(true, "round(pi, 50) => 3.14159265358979323846264338327950288419716939937511");
     check(true, "round(1000 * (1 + 0.05/365)^(365*30), 2) => 4481.23");
+    assert_eq!(calculate("exp(1e-100) - 1").unwrap().note.as_deref(), Some("Zero to 86 places."));
     assert_eq!(calculate("-2/6").unwrap().fraction.as_deref(), Some("-1/3"));
 }
 
@@ -135,7 +138,7 @@ fn ambiguous_input_says_why() {
         max(1,234, 5) => ambiguous
         max(1,000) => ambiguous
         80 + 15% => a * (1 + b%)
-        7%-3 => ambiguous
+        100*7%-3 => ambiguous
         6/2(1+2) => (a/b)*c or a/(b*c)
         1/2pi => ambiguous
         5!! => ambiguous

@@ -4,7 +4,9 @@
 //! From loosest to tightest: `+ -`; `* / // % of` and juxtaposition; signs and `√`; `^`, to the
 //! right; `! % ° ²`. Where conventions disagree, the expression is refused with both spellings.
 
-use super::functions::{self, ANY_NUMBER, Function, Operation};
+mod call;
+
+use super::functions::{self, Operation};
 use super::lexer::{self, Kind, Token};
 use super::number::Number;
 use super::power::{power, root, sqrt};
@@ -162,14 +164,19 @@ impl<'a> Parser<'a> {
     }
 
     /// Tells `15%` from `15 % 4`. Before a minus sign only the spacing can.
-    fn is_percent_sign(&self) -> Result<bool> {
+    fn is_percent_sign(&mut self) -> Result<bool> {
         let Kind::Symbol(sign @ ('+' | '-')) = self.peek(1).kind else { return Ok(!self.starts_operand(1)) };
         let another_percentage = matches!(self.peek(3).kind, Kind::Symbol('%')) && !self.starts_operand(4);
+        let multiplied = matches!(self.tokens[..self.next], [.., Token { kind: Kind::Symbol('*' | '/'), .. }, _]);
         match (self.peek(0).spaced, self.peek(2).spaced) {
-            _ if another_percentage => Ok(true),
             (true, false) => Ok(false),
             (false, true) => Ok(true),
-            _ if sign == '+' => Ok(true),
+            _ if sign == '+' || another_percentage => Ok(true),
+            // `7%-3` makes no sense as a percentage, but `100*7%-3` does.
+            (false, false) if !multiplied => {
+                self.note("`a%-b` was read as a remainder; write (a%) - b for a percentage.");
+                Ok(false)
+            }
             _ => Err(format!(
                 "The % {} is ambiguous: write `a % (-b)` for a remainder or `(a%) - b` for a percentage.",
                 self.place()
@@ -208,53 +215,6 @@ impl<'a> Parser<'a> {
             _ => return Err(self.expected("a number")),
         }
         Ok(Shape::Other)
-    }
-
-    fn call(&mut self, name: &str, function: &Function) -> Result<()> {
-        self.next += 1;
-        if !self.take('(') {
-            return Err(format!("{name} needs its argument in brackets, as in {name}(2)."));
-        }
-        let listed = function.most == ANY_NUMBER && self.take('[');
-        let (mut count, mut spaced_comma, mut thousands) = (1, false, false);
-        self.sum()?;
-        while self.take(',') {
-            spaced_comma |= self.peek(0).spaced;
-            thousands |= self.follows_thousands_comma();
-            self.sum()?;
-            count += 1;
-        }
-        if listed {
-            self.close('[')?;
-        }
-        self.close('(')?;
-        let fits = (function.fewest..=function.most).contains(&count);
-        if thousands && (spaced_comma || !fits) {
-            return Err(format!(
-                "A comma in {name}(…) is ambiguous: it could separate arguments or thousands. Write numbers without \
-                 commas, and put a space after each comma between arguments."
-            ));
-        }
-        if !fits {
-            let Function { fewest, most, .. } = function;
-            let wanted = if fewest == most { fewest.to_string() } else { format!("{fewest} or {most}") };
-            return Err(format!("{name} takes {wanted} argument{}, not {count}.", if *most == 1 { "" } else { "s" }));
-        }
-        if thousands {
-            self.note("Commas inside a function were read as separating arguments, not thousands.");
-        }
-        if name == "log" && count == 1 {
-            self.note("log is the natural logarithm; log10 is to base 10.");
-        }
-        self.apply(count, function.run);
-        Ok(())
-    }
-
-    /// Whether the comma just taken lies between a digit and exactly three more.
-    fn follows_thousands_comma(&self) -> bool {
-        let (before, after) = self.text.as_bytes().split_at(self.tokens[self.next - 1].at);
-        before.last().is_some_and(u8::is_ascii_digit)
-            && after[1..].iter().take_while(|byte| byte.is_ascii_digit()).count() == 3
     }
 
     fn close(&mut self, open: char) -> Result<()> {
