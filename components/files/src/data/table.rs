@@ -1,0 +1,306 @@
+//! Finding the table in a sheet of rows: its header, its columns, and what deserves a warning.
+//! No row is dropped without a note that quotes it.
+
+use std::collections::HashSet;
+
+use serde::{Serialize, Serializer};
+
+use super::node::Node;
+use super::{Tally, json};
+use crate::Result;
+use crate::text::excerpt;
+
+/// How far down a header is looked for, and how many rows show what a usual row is like.
+const SAMPLE_ROWS: usize = 50;
+/// More warnings of one kind than this would bury the others.
+const MAX_WARNINGS: usize = 3;
+
+#[derive(Debug)]
+pub struct Row<'a> {
+    /// Its line in a text file, or its row in a sheet.
+    pub number: u32,
+    pub cells: Box<[Node<'a>]>,
+}
+
+fn is_blank(cell: &Node) -> bool {
+    matches!(cell, Node::Null) || matches!(cell, Node::Text(text) if text.is_empty())
+}
+
+/// A number, or a date or time in digits.
+fn is_figure(cell: &Node) -> bool {
+    match cell {
+        Node::Text(text) => {
+            let in_digits = |byte: u8| byte.is_ascii_digit() || b"+-.,/: ".contains(&byte);
+            json::is_number(text) || (text.bytes().all(in_digits) && text.bytes().any(|byte| byte.is_ascii_digit()))
+        }
+        other => matches!(other, Node::Float(_)),
+    }
+}
+
+impl Row<'_> {
+    pub fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !is_blank(cell)).count()
+    }
+
+    fn cell(&self, column: usize) -> Option<&Node<'_>> {
+        self.cells.get(column).filter(|cell| !is_blank(cell))
+    }
+
+    fn has_figures(&self) -> bool {
+        let is_year = |cell: &Node| matches!(cell.to_text().parse(), Ok(1900..=2100));
+        self.cells.iter().any(|cell| is_figure(cell) && !is_year(cell))
+    }
+
+    fn quote(&self) -> String {
+        let cells: Vec<_> = self.cells.iter().filter(|cell| !is_blank(cell)).map(Node::to_text).collect();
+        format!("{:?}", excerpt(&cells.join(", "), 0, 120))
+    }
+}
+
+pub struct Table<'a> {
+    /// Each column's name, and its place in a row.
+    pub columns: Vec<(String, usize)>,
+    pub rows: Vec<Row<'a>>,
+    /// What a cell that a short row lacks is given as.
+    missing: Node<'a>,
+}
+
+impl<'a> Table<'a> {
+    /// `header_row` is the header's row number if the caller knows it, or 0 for no header.
+    pub fn new(
+        mut rows: Vec<Row<'a>>,
+        header_row: Option<u32>,
+        missing: Node<'a>,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let at = match header_row {
+            Some(0) => None,
+            Some(number) => Some(
+                (rows.iter().position(|row| row.number == number))
+                    .ok_or_else(|| format!("`header_row` is {number}, but that row is blank or past the end."))?,
+            ),
+            None => (!rows.is_empty()).then(|| find_header(&rows)),
+        };
+        let mut above: Vec<Row> = rows.drain(..at.map_or(0, |at| at + 1)).collect();
+        let header = above.pop();
+        if let Some(header) = header.as_ref().filter(|_| header_row.is_none()) {
+            let number = header.number;
+            if !above.is_empty() {
+                let quoted: Vec<_> = above.iter().take(10).map(Row::quote).collect();
+                notes.push(format!(
+                    "Row {number} was taken as the header, leaving out what is above it: {}. If that is wrong, set \
+                     `header_row`.",
+                    quoted.join("; ")
+                ));
+            } else if header.has_figures() {
+                notes.push(format!(
+                    "Row {number} was taken as the header but looks like data. If so, set `header_row` to 0."
+                ));
+            }
+        }
+        let table = Self { columns: name_columns(header.as_ref(), &rows, notes), rows, missing };
+        Tally::default().add(table.columns.len().saturating_mul(table.rows.len()))?;
+        table.warn(notes);
+        Ok(table)
+    }
+
+    pub fn record(&self, index: usize) -> Record<'_> {
+        Record { table: self, row: &self.rows[index] }
+    }
+
+    /// Names what would make a sum over a column wrong.
+    fn warn(&self, notes: &mut Vec<String>) {
+        let mut commas = Vec::new();
+        let mut strays = Vec::new();
+        for (name, column) in &self.columns {
+            let cells = || self.rows.iter().filter_map(|row| Some((row.number, row.cell(*column)?)));
+            let figures = cells().take(SAMPLE_ROWS).filter(|(_, cell)| is_figure(cell)).count();
+            if figures < 2 || figures * 2 <= cells().take(SAMPLE_ROWS).count() {
+                continue;
+            }
+            if let Some((number, cell)) = cells().find(|(_, cell)| !is_figure(cell)) {
+                let cell = excerpt(&cell.to_text(), 0, 40);
+                strays.push(format!("Column {name:?} is mostly figures, but row {number} has {cell:?}."));
+            }
+            let has_comma = |cell: &Node| matches!(cell, Node::Text(text) if text.contains(',')) && is_figure(cell);
+            if let Some((_, cell)) = cells().find(|(_, cell)| has_comma(cell)) {
+                let cell = excerpt(&cell.to_text(), 0, 40);
+                commas.push(format!("Column {name:?} has decimal or thousands commas, left as typed ({cell})."));
+            }
+        }
+        notes.extend(strays.into_iter().take(MAX_WARNINGS).chain(commas.into_iter().take(MAX_WARNINGS)));
+        if let [_, .., last] = &self.rows[..]
+            && let Some(Node::Text(label)) = last.cells.iter().find(|cell| !is_blank(cell))
+            && let label = label.to_lowercase()
+            && ["total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計"]
+                .contains(&label.trim_end_matches(':'))
+        {
+            notes.push(format!("The last row ({}) looks like a total of the others.", last.number));
+        }
+    }
+}
+
+/// The index of the first row that is not a title, a comment or a row of group names.
+fn find_header(rows: &[Row]) -> usize {
+    let rows = &rows[..rows.len().min(SAMPLE_ROWS)];
+    let mut widths: Vec<usize> = rows.iter().map(Row::filled).collect();
+    widths.sort_unstable();
+    // The upper quartile: one overlong row does not move it, and nor do a few titles or gaps.
+    let usual = widths[(widths.len() * 3 / 4).min(widths.len() - 1)];
+    let is_preamble = |at: usize| {
+        let (row, next) = (&rows[at], &rows[at + 1]);
+        if matches!(row.cell(0), Some(Node::Text(text)) if text.starts_with("# "))
+            && (row.filled() < usual || row.filled() == 1)
+        {
+            return true;
+        }
+        if usual == 1 {
+            return at == 0
+                && next.number > row.number + 1
+                && rows.get(2).is_some_and(|third| third.number == next.number + 1);
+        }
+        let names_follow = next.filled() > row.filled() && !next.has_figures();
+        let sparse = row.filled() * 2 <= usual;
+        // `,value` over `0,7` is a header whose index column has no name.
+        let only_index_unnamed = row.cell(0).is_none() && row.filled() + 1 >= usual && !names_follow;
+        (sparse && !only_index_unnamed)
+            || (row.filled() < usual && names_follow && rows.get(at + 2).is_some_and(Row::has_figures))
+    };
+    let found = (0..rows.len() - 1).find(|at| !is_preamble(*at)).unwrap_or(rows.len() - 1);
+    // Skipping rows is wrong if it leads to data: the header was merely shorter than the rows.
+    if found > 0
+        && rows[found].has_figures()
+        && !rows[found - 1].has_figures()
+        && rows[found - 1].number + 1 == rows[found].number
+    {
+        return found - 1;
+    }
+    found
+}
+
+/// Gives every column that has a name or a value a name of its own.
+fn name_columns(header: Option<&Row>, rows: &[Row], notes: &mut Vec<String>) -> Vec<(String, usize)> {
+    let mut first_use = vec![None; rows.iter().chain(header).map(|row| row.cells.len()).max().unwrap_or(0)];
+    for row in rows.iter().rev() {
+        for (column, _) in row.cells.iter().enumerate().filter(|(_, cell)| !is_blank(cell)) {
+            first_use[column] = Some(row.number);
+        }
+    }
+    let given = |column| Some(header?.cell(column)?.to_text().trim().to_owned()).filter(|name| !name.is_empty());
+    let reserved: HashSet<String> = (0..first_use.len()).filter_map(given).collect();
+    let (mut columns, mut taken, mut warnings) = (Vec::new(), HashSet::new(), Vec::new());
+    for (column, first_use) in first_use.into_iter().enumerate() {
+        let place = column + 1;
+        let mut name = match (given(column), first_use) {
+            (Some(name), _) if taken.insert(name.clone()) => {
+                columns.push((name, column));
+                continue;
+            }
+            (Some(name), _) => format!("{name}_{place}"),
+            (None, Some(_)) => format!("column_{place}"),
+            (None, None) => continue,
+        };
+        while reserved.contains(&name) || !taken.insert(name.clone()) {
+            name.push('_');
+        }
+        warnings.extend(header.map(|_| match (given(column), first_use) {
+            (None, Some(row)) => {
+                format!("Row {row} has a value in column {place}, which has no header; it is called {name:?}.")
+            }
+            _ => format!("Column {place} repeats an earlier name; it is called {name:?}."),
+        }));
+        columns.push((name, column));
+    }
+    notes.extend(warnings.into_iter().take(MAX_WARNINGS));
+    columns
+}
+
+/// A row as an object, made only while it is written out, so that names are not stored per row.
+pub struct Record<'a> {
+    table: &'a Table<'a>,
+    row: &'a Row<'a>,
+}
+
+impl Serialize for Record<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let cell = |column: usize| self.row.cells.get(column).unwrap_or(&self.table.missing);
+        serializer.collect_map(self.table.columns.iter().map(|(name, column)| (name, cell(*column))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::data::csv;
+
+    fn read(text: &str, header_row: Option<u32>) -> (Value, String) {
+        let mut notes = Vec::new();
+        let table =
+            Table::new(csv::parse(text, b',', None).unwrap(), header_row, Node::Text("".into()), &mut notes).unwrap();
+        ((0..table.rows.len()).map(|index| json!(table.record(index))).collect(), notes.join(" "))
+    }
+
+    #[test]
+    fn rows_above_the_header_are_left_out_and_quoted() {
+        for above in
+            ["Sales,,\n,,\n", "Sales\n", "# Sales\n# Source: till, front\n", "Sales,,Values\n", "Sales:,2026\n\n"]
+        {
+            let (data, notes) = read(&format!("{above}id,item,cost\n007,tea,1.50\n8,jam,2\n"), None);
+            assert_eq!(
+                data,
+                json!([{"id": "007", "item": "tea", "cost": "1.50"}, {"id": "8", "item": "jam", "cost": "2"}])
+            );
+            assert!(notes.contains("Sales"), "{notes}");
+        }
+    }
+
+    #[test]
+    fn an_odd_first_row_is_still_the_header() {
+        assert_eq!(read(",value\n0,7\n1,8\n", None).0[0], json!({"column_1": "0", "value": "7"}));
+        assert_eq!(read("#,name\n1,Ann\n", None).0, json!([{"#": "1", "name": "Ann"}]));
+        assert_eq!(read("name,,city\nAnn,x,Rome\nBo,y,Oslo\n", None).0[0]["name"], "Ann");
+        assert_eq!(read("a,b\n1,2,3,4\n", None).0, json!([{"a": "1", "b": "2", "column_3": "3", "column_4": "4"}]));
+    }
+
+    #[test]
+    fn repeated_names_and_ragged_rows_lose_nothing() {
+        let (data, notes) = read("a,a,\n1,2,\n3\n4,5,6\n", None);
+        assert_eq!(data[1], json!({"a": "3", "a_2": "", "column_3": ""}));
+        assert_eq!(data[2], json!({"a": "4", "a_2": "5", "column_3": "6"}));
+        assert!(notes.contains("repeats") && notes.contains("Row 4 has a value in column 3"), "{notes}");
+    }
+
+    #[test]
+    fn a_file_with_no_header_is_noticed() {
+        assert!(read("1,Ann\n2,Bo\n", None).1.contains("set `header_row` to 0"));
+        assert_eq!(read("1,Ann\n", Some(0)), (json!([{"column_1": "1", "column_2": "Ann"}]), String::new()));
+    }
+
+    #[test]
+    fn what_would_spoil_a_sum_is_named() {
+        let (_, notes) = read("item;mass\n;kg\ntea;1,5\njam;2\nTotal;3,5\n", None);
+        assert!(notes.contains("row 2 has \"kg\"") && notes.contains("(1,5)") && notes.contains("total"), "{notes}");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn every_cell_reaches_the_data_a_name_or_a_note(shape in "([x7]?(,[x7]?){0,4}\n){1,8}") {
+            let mut cells = Vec::new();
+            let text: String = shape.chars().map(|letter| match letter {
+                'x' | '7' => {
+                    cells.push(format!("{letter}{}", 100 + cells.len()));
+                    cells[cells.len() - 1].clone()
+                }
+                other => other.into(),
+            }).collect();
+            let (data, notes) = read(&text, None);
+            let shown = format!("{data} {notes}");
+            prop_assert!(data == json!([]) || cells.iter().all(|cell| shown.contains(cell)), "{}", shown);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Reading through `wasi:filesystem` directly. Every host call costs microseconds, and `std::fs`
+//! adds a `stat` to each folder entry and a stream to each file, which a search pays per file.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use toolcrib_sdk::{context, files};
+use wasip2::filesystem::preopens;
+pub use wasip2::filesystem::types::ErrorCode;
+use wasip2::filesystem::types::{Descriptor, DescriptorFlags, DescriptorType, OpenFlags, PathFlags};
+
+use crate::text::likeness;
+use crate::{MB, Result};
+
+/// Wasmtime returns no more than this from one read.
+const BLOCK_BYTES: usize = 64 * 1024;
+/// The host zeroes a buffer of the size asked for, and most files are small.
+const FIRST_BLOCK_BYTES: usize = 16 * 1024;
+
+static ROOTS: LazyLock<Vec<(Descriptor, String)>> = LazyLock::new(preopens::get_directories);
+
+#[toolcrib_sdk::data]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    File,
+    Directory,
+    Link,
+    Other,
+}
+
+impl From<DescriptorType> for Kind {
+    fn from(kind: DescriptorType) -> Self {
+        match kind {
+            DescriptorType::RegularFile => Self::File,
+            DescriptorType::Directory => Self::Directory,
+            DescriptorType::SymbolicLink => Self::Link,
+            _ => Self::Other,
+        }
+    }
+}
+
+pub struct Status {
+    pub kind: Kind,
+    pub size: u64,
+    /// Seconds since 1970.
+    pub modified: Option<u64>,
+}
+
+/// The absolute form of a path argument.
+pub fn locate(path: &str) -> Result<PathBuf> {
+    if path.contains('\0') {
+        return Err("A path cannot contain a NUL character.".into());
+    }
+    Ok(files::resolve(path))
+}
+
+/// The shortest spelling of `path` that the tools accept.
+pub fn shorten(path: &Path) -> String {
+    let relative = context::workspace().first().and_then(|workspace| path.strip_prefix(workspace).ok());
+    let usable = relative.filter(|relative| !relative.as_os_str().is_empty() && !relative.starts_with("~"));
+    usable.unwrap_or(path).to_string_lossy().into_owned()
+}
+
+/// Whether `path` is, or contains, a folder that the operator granted.
+pub fn holds_a_grant(path: &Path) -> bool {
+    ROOTS.iter().map(|(_, root)| Path::new(root)).any(|root| root.starts_with(path))
+        || context::workspace().iter().any(|root| root.starts_with(path))
+}
+
+/// The innermost granted folder above `path`, and the way from there.
+fn root_of(path: &Path) -> Result<(&'static Descriptor, &str), ErrorCode> {
+    let below = ROOTS.iter().filter_map(|(root, name)| Some((root, path.strip_prefix(name).ok()?.to_str()?)));
+    let (root, rest) = below.min_by_key(|(_, rest)| rest.len()).ok_or(ErrorCode::NotPermitted)?;
+    Ok((root, if rest.is_empty() { "." } else { rest }))
+}
+
+fn status_at(folder: &Descriptor, name: &str, flags: PathFlags) -> Result<Status, ErrorCode> {
+    let status = folder.stat_at(flags, name)?;
+    let modified = status.data_modification_timestamp.map(|time| time.seconds);
+    Ok(Status { kind: status.type_.into(), size: status.size, modified })
+}
+
+/// What is at `path`, following a link.
+pub fn status(path: &Path) -> Result<Status, ErrorCode> {
+    root_of(path).and_then(|(root, rest)| status_at(root, rest, PathFlags::SYMLINK_FOLLOW))
+}
+
+/// What is at `path`, which may itself be a link.
+pub fn link_status(path: &Path) -> Result<Status, ErrorCode> {
+    root_of(path).and_then(|(root, rest)| status_at(root, rest, PathFlags::empty()))
+}
+
+pub struct Folder(Descriptor);
+
+impl Folder {
+    pub fn open(path: &Path) -> Result<Self, ErrorCode> {
+        root_of(path).and_then(|(root, rest)| Self::open_at(root, rest))
+    }
+
+    fn open_at(parent: &Descriptor, name: &str) -> Result<Self, ErrorCode> {
+        parent.open_at(PathFlags::SYMLINK_FOLLOW, name, OpenFlags::DIRECTORY, DescriptorFlags::READ).map(Self)
+    }
+
+    pub fn folder(&self, name: &str) -> Result<Self, ErrorCode> {
+        Self::open_at(&self.0, name)
+    }
+
+    pub fn file(&self, name: &str) -> Result<File, ErrorCode> {
+        File::open_at(&self.0, name)
+    }
+
+    pub fn status(&self, name: &str) -> Result<Status, ErrorCode> {
+        status_at(&self.0, name, PathFlags::empty())
+    }
+
+    /// The entries, sorted by name, and how many more have names that are not Unicode.
+    pub fn entries(&self) -> Result<(Vec<(String, Kind)>, usize), ErrorCode> {
+        let stream = self.0.read_directory()?;
+        let (mut entries, mut unnamed) = (Vec::new(), 0);
+        loop {
+            match stream.read_directory_entry() {
+                Ok(Some(entry)) => entries.push((entry.name, Kind::from(entry.type_))),
+                Ok(None) => break,
+                Err(ErrorCode::IllegalByteSequence) => unnamed += 1,
+                // It was removed while the folder was being listed.
+                Err(ErrorCode::NoEntry) => {}
+                Err(code) => return Err(code),
+            }
+        }
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok((entries, unnamed))
+    }
+}
+
+pub struct File(Descriptor);
+
+impl File {
+    pub fn open(path: &Path) -> Result<Self, ErrorCode> {
+        root_of(path).and_then(|(root, rest)| Self::open_at(root, rest))
+    }
+
+    fn open_at(parent: &Descriptor, name: &str) -> Result<Self, ErrorCode> {
+        parent.open_at(PathFlags::SYMLINK_FOLLOW, name, OpenFlags::empty(), DescriptorFlags::READ).map(Self)
+    }
+
+    pub fn size(&self) -> Result<u64> {
+        Ok(self.0.stat().map_err(reason)?.size)
+    }
+
+    /// The bytes from the start. A short block is the last, as it is for any regular file,
+    /// which saves a read per file.
+    pub fn blocks(&self) -> impl Iterator<Item = Result<Vec<u8>>> {
+        let mut next = Some(0);
+        std::iter::from_fn(move || {
+            let offset = next.take()?;
+            let wanted = if offset == 0 { FIRST_BLOCK_BYTES } else { BLOCK_BYTES };
+            let block = self.0.read(wanted as u64, offset).map(|(block, _)| block).map_err(reason);
+            if block.as_ref().is_ok_and(|block| block.len() == wanted) {
+                next = Some(offset + wanted as u64);
+            }
+            Some(block)
+        })
+    }
+
+    /// All the bytes, unless there are more than `limit`. `advice` says what to do then.
+    pub fn whole(&self, limit: u64, advice: &str) -> Result<Vec<u8>> {
+        let size = self.size()?;
+        if size > limit {
+            return Err(format!("It is {}, and the limit is {}. {advice}", show_size(size), show_size(limit)));
+        }
+        let mut bytes = Vec::with_capacity(size as usize);
+        // This may be written back, so only the end of the file ends it.
+        loop {
+            let (block, _) = self.0.read(BLOCK_BYTES as u64, bytes.len() as u64).map_err(reason)?;
+            if block.is_empty() {
+                return Ok(bytes);
+            }
+            bytes.extend_from_slice(&block);
+        }
+    }
+}
+
+pub fn show_size(bytes: u64) -> String {
+    match bytes {
+        0..1000 => format!("{bytes} bytes"),
+        1000..MB => format!("{} KB", bytes.div_ceil(1000)),
+        _ => format!("{} MB", bytes.div_ceil(MB / 10) as f64 / 10.0),
+    }
+}
+
+pub fn reason(code: ErrorCode) -> String {
+    match code {
+        ErrorCode::NoEntry => "It does not exist.".into(),
+        ErrorCode::Access | ErrorCode::NotPermitted | ErrorCode::ReadOnly => "Permission denied.".into(),
+        ErrorCode::IsDirectory => "It is a folder. Use list_directory or search_files.".into(),
+        ErrorCode::NotDirectory => "A part of that path is a file, not a folder.".into(),
+        ErrorCode::NameTooLong => "The name is too long.".into(),
+        ErrorCode::Loop => "Its symbolic links form a loop.".into(),
+        other => format!("The system reported: {}.", other.name()),
+    }
+}
+
+/// Like [`reason`], and for a missing path it names the neighbours that may have been meant.
+pub fn explain(path: &Path, code: ErrorCode) -> String {
+    /// Below this share of letter pairs in common, a name is no likely slip.
+    const ALIKE: f32 = 0.5;
+    if code != ErrorCode::NoEntry {
+        return reason(code);
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let parent = path.parent().filter(|_| !holds_a_grant(path));
+    let Some((entries, _)) = parent.and_then(|parent| Folder::open(parent).ok()?.entries().ok()) else {
+        return "It does not exist, and nor does its folder. Find it with search_files.".into();
+    };
+    let scored = entries.iter().map(|(other, _)| (likeness::score(&name, &other.to_lowercase()), other));
+    match scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((_, other)) if !path.ends_with(other) => {
+            format!("It does not exist. Did you mean {}?", shorten(&path.with_file_name(other)))
+        }
+        Some(_) => "It is a symbolic link to something that does not exist.".into(),
+        None => "It does not exist. Find it with list_directory or search_files.".into(),
+    }
+}

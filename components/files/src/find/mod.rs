@@ -1,0 +1,6 @@
+//! Finding files by name and by content.
+
+pub mod glob;
+pub mod ignore;
+pub mod lines;
+pub mod walk;

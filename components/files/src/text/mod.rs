@@ -1,0 +1,27 @@
+//! Plain text: decoding it, reading it in pieces and changing it.
+
+pub mod decode;
+pub mod diff;
+pub mod encoding;
+pub mod likeness;
+pub mod piece;
+pub mod replace;
+
+/// What ends a line. It is CR only in text from an old Mac, which has no LF at all.
+pub fn line_terminator(text: &[u8]) -> u8 {
+    let has = |byte| memchr::memchr(byte, text).is_some();
+    // A CR at the very end may be half of a CRLF that a block boundary has split.
+    if !has(b'\n') && memchr::memchr(b'\r', text).is_some_and(|at| at + 1 < text.len()) { b'\r' } else { b'\n' }
+}
+
+pub fn count(terminator: u8, text: &[u8]) -> usize {
+    memchr::memchr_iter(terminator, text).count()
+}
+
+/// At most about `width` bytes of `line` around the byte `focus`, with `…` where it was cut.
+pub fn excerpt(line: &str, focus: usize, width: usize) -> String {
+    let start = line.floor_char_boundary(focus.saturating_sub(width / 4).min(line.len().saturating_sub(width)));
+    let end = line.floor_char_boundary(start + width);
+    let mark = |cut| if cut { "…" } else { "" };
+    format!("{}{}{}", mark(start > 0), &line[start..end], mark(end < line.len()))
+}

@@ -1,0 +1,176 @@
+//! `search_files`.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use toolcrib_sdk::{context, data, tool};
+
+use super::{MAX_PATH, MAX_POSITION, Page, join_notes};
+use crate::Result;
+use crate::disk::{self, ErrorCode, File, Kind};
+use crate::find::glob::Glob;
+use crate::find::lines::{Line, Needle};
+use crate::find::walk::{Clock, MAX_DEPTH, Passed, Walk};
+use crate::text::decode::Decoder;
+
+/// So that one file full of matches does not crowd out the rest.
+const LINES_PER_FILE: usize = 10;
+/// About a piece's worth, for a search of one file.
+const LINES_OF_ONE_FILE: usize = 150;
+
+#[data]
+pub struct Match {
+    /// As the other file tools take it: relative to the workspace if it lies there.
+    path: String,
+    /// What it is. Only a search by name finds anything but files.
+    r#type: Kind,
+    /// How many of its lines match `text`.
+    count: Option<u64>,
+    /// The first of those lines.
+    lines: Option<Vec<Line>>,
+}
+
+#[data]
+pub struct Matches {
+    /// One for each file, in the order of their paths.
+    matches: Vec<Match>,
+    /// The `start` of the next piece, if there is one.
+    next_start: Option<u64>,
+    /// What was skipped or left out, and how to get it.
+    note: Option<String>,
+}
+
+/// Finds files by name (`glob`), by content (`text`) or both, in all subfolders. It shows up to 10 matching lines
+/// of each file, or 150 when `path` is one file. It skips binary files, links, what .gitignore names and folders
+/// such as .git and node_modules, and says what it skipped. To see one folder, use list_directory.
+#[tool(read_only)]
+pub fn search_files(
+    /// A name pattern such as `*.csv` or `*.{js,ts}`, matched at any depth. With a `/` it is a path pattern,
+    /// such as `src/**/*.rs`.
+    #[schemars(length(max = 1000))]
+    glob: Option<String>,
+    /// Text that a line of the file must contain.
+    #[schemars(length(max = 1000))]
+    text: Option<String>,
+    /// The folder or file to search: absolute, or relative to the workspace. Default: every workspace folder.
+    #[schemars(length(max = MAX_PATH))]
+    path: Option<String>,
+    /// Take `text` as a regular expression, with no look-around; its classes and case folding are ASCII.
+    regex: Option<bool>,
+    /// Match the letter case of `glob` and `text` exactly.
+    case_sensitive: Option<bool>,
+    /// Patterns, like `glob`, for files and folders to leave out.
+    #[schemars(length(max = 100), inner(length(max = 1000)))]
+    exclude: Option<Vec<String>>,
+    /// Also search what .gitignore names, and folders such as .git and node_modules.
+    include_ignored: Option<bool>,
+    /// The first match to return, from 1, to continue a long result.
+    #[schemars(range(min = 1, max = MAX_POSITION))]
+    start: Option<u64>,
+) -> Result<Matches> {
+    let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+    let (pattern, text, case_sensitive) = (given(glob), given(text), case_sensitive.unwrap_or(false));
+    let glob = pattern.as_deref().map(|pattern| Glob::new(pattern, case_sensitive)).transpose()?;
+    let excluded =
+        exclude.iter().flatten().map(|pattern| Glob::new(pattern, case_sensitive)).collect::<Result<Vec<_>>>()?;
+    let needle = text.as_deref().map(|text| Needle::new(text, regex.unwrap_or(false), case_sensitive)).transpose()?;
+
+    let include_ignored = include_ignored.unwrap_or(false);
+    let mut walk =
+        Walk { depth: MAX_DEPTH, include_ignored, glob: glob.as_ref(), excluded: &excluded, ..Walk::default() };
+    let mut search = Search { needle, page: Page::new(start), links: Passed::default(), not_text: Passed::default() };
+    for top in tops(given(path))? {
+        match search.below(&top, &mut walk) {
+            Ok(ControlFlow::Continue(())) => {}
+            Ok(ControlFlow::Break(())) => break,
+            Err(reason) => return Err(format!("Cannot search {}. {reason}", top.display())),
+        }
+    }
+
+    let Search { page, links, not_text, .. } = search;
+    let hint = match (&pattern, &text) {
+        _ if page.seen > 0 => None,
+        (Some(name), _) if !name.contains(['*', '?', '/']) => {
+            Some(format!("Nothing matched. For a part of a name, use *{name}*."))
+        }
+        (_, Some(text)) if regex.is_none() && text.contains(['|', '\\', '*', '^']) => {
+            Some("Nothing matched. `text` is literal unless `regex` is set.".into())
+        }
+        _ => Some("Nothing matched.".into()),
+    };
+    let passed = [links.note("Links not followed"), not_text.note("Not searched, being binary or unreadable")];
+    let note = join_notes(
+        hint.into_iter().chain(walk.notes()).chain(passed.into_iter().flatten()).chain(page.note(walk.clock.ran_out)?),
+    );
+    Ok(Matches { matches: page.items, next_start: page.next_start, note })
+}
+
+/// The named path, or else each workspace folder that does not lie in another.
+fn tops(path: Option<String>) -> Result<Vec<PathBuf>> {
+    let all = context::workspace();
+    if path.is_some() || all.is_empty() {
+        return Ok(vec![disk::locate(path.as_deref().unwrap_or("."))?]);
+    }
+    Ok(all
+        .iter()
+        .filter(|folder| !all.iter().any(|other| other != *folder && folder.starts_with(other)))
+        .cloned()
+        .collect())
+}
+
+struct Search {
+    needle: Option<Needle>,
+    page: Page<Match>,
+    links: Passed,
+    not_text: Passed,
+}
+
+impl Search {
+    fn below(&mut self, top: &Path, walk: &mut Walk) -> Result<ControlFlow<()>> {
+        let glob = walk.glob;
+        let walked = walk.run(top, &mut |found, clock| {
+            let wanted = glob.map_or(found.kind != Kind::Directory, |glob| glob.matches(found.path, found.starts));
+            match found.kind {
+                _ if !wanted => {}
+                kind if self.needle.is_none() => return self.offer(found.path, kind, None),
+                Kind::File => match self.inside(found.folder.file(found.name), found.path, LINES_PER_FILE, clock) {
+                    Ok(flow) => return flow,
+                    Err(_) => self.not_text.add(found.path),
+                },
+                Kind::Link => self.links.add(found.path),
+                Kind::Directory | Kind::Other => {}
+            }
+            ControlFlow::Continue(())
+        });
+        match walked {
+            Err(ErrorCode::NotDirectory) => {
+                self.inside(File::open(top), &top.to_string_lossy(), LINES_OF_ONE_FILE, &mut walk.clock)
+            }
+            other => other.map_err(|code| disk::explain(top, code)),
+        }
+    }
+
+    fn inside(
+        &mut self,
+        file: Result<File, ErrorCode>,
+        path: &str,
+        keep: usize,
+        clock: &mut Clock,
+    ) -> Result<ControlFlow<()>> {
+        let file = file.map_err(disk::reason)?;
+        let Some(needle) = &self.needle else { return Ok(self.offer(path, Kind::File, None)) };
+        let blocks = file.blocks().enumerate().take_while(|(index, _)| *index == 0 || !clock.is_late());
+        let keep = if context::is_nested() { usize::MAX } else { keep };
+        let hits = needle.search(Decoder::new(blocks.map(|(_, block)| block), None), keep)?;
+        Ok(if hits.total > 0 {
+            self.offer(path, Kind::File, Some((hits.total, hits.lines)))
+        } else {
+            ControlFlow::Continue(())
+        })
+    }
+
+    fn offer(&mut self, path: &str, kind: Kind, hits: Option<(u64, Vec<Line>)>) -> ControlFlow<()> {
+        let (count, lines) = hits.unzip();
+        self.page.offer(|| Match { path: disk::shorten(Path::new(path)), r#type: kind, count, lines })
+    }
+}
