@@ -1,0 +1,196 @@
+//! What to draw, and whether it can be drawn.
+
+use toolcrib_sdk::{Result, data, fail};
+
+use crate::canvas::Canvas;
+use crate::{bars, histogram, pie, points};
+
+/// There are this many colours that can be told apart.
+pub const MAX_SERIES: usize = 20;
+/// Far more than there are pixels to show, and still drawn in about a second.
+pub const MAX_VALUES: usize = 500_000;
+/// Leaves room to add and subtract values without overflow.
+const MAX_MAGNITUDE: f64 = 1e300;
+/// About 800 tokens to a model, with text that it reads reliably.
+const DEFAULT_SIZE: (u32, u32) = (1000, 600);
+
+#[data]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Line,
+    Bar,
+    Scatter,
+    Histogram,
+    Pie,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Line => "line chart",
+            Self::Bar => "bar chart",
+            Self::Scatter => "scatter chart",
+            Self::Histogram => "histogram",
+            Self::Pie => "pie chart",
+        }
+    }
+}
+
+#[data]
+#[derive(Clone, Default)]
+#[serde(deny_unknown_fields)]
+pub struct Series {
+    /// Its name in the legend.
+    #[schemars(length(max = 200))]
+    pub name: Option<String>,
+    /// The numbers: heights, y positions, slices or raw observations. null leaves a gap.
+    #[schemars(length(min = 1, max = MAX_VALUES))]
+    pub values: Vec<Option<f64>>,
+    /// Line and scatter: the x position of each value, in place of `labels`.
+    #[schemars(length(max = MAX_VALUES))]
+    pub x: Option<Vec<Option<f64>>>,
+}
+
+impl Series {
+    pub fn present(&self) -> impl Iterator<Item = f64> + Clone {
+        self.values.iter().flatten().copied()
+    }
+}
+
+// A column of a query may hold years, or a NULL group.
+#[data]
+#[serde(untagged)]
+pub enum Label {
+    Text(#[schemars(length(max = 1000))] String),
+    Number(f64),
+    Missing,
+}
+
+impl Label {
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Text(text) => text,
+            Self::Number(number) => number.to_string(),
+            Self::Missing => "(none)".into(),
+        }
+    }
+}
+
+/// The arguments of `draw_chart`.
+#[derive(Clone, Default)]
+pub struct Chart {
+    pub kind: Kind,
+    pub series: Vec<Series>,
+    pub labels: Vec<String>,
+    pub title: String,
+    pub x_label: String,
+    pub y_label: String,
+    pub stacked: bool,
+    pub horizontal: Option<bool>,
+    pub log_scale: bool,
+    pub bins: Option<u32>,
+    pub width: Option<u32>,
+    pub height: Option<u32>,
+}
+
+impl Chart {
+    pub fn draw(&self) -> Result<Canvas> {
+        self.check_options()?;
+        self.check_lengths()?;
+        self.check_values()?;
+        match self.kind {
+            Kind::Line | Kind::Scatter => points::draw(self),
+            Kind::Bar => bars::draw(self),
+            Kind::Histogram => Ok(histogram::draw(self)),
+            Kind::Pie => pie::draw(self),
+        }
+    }
+
+    pub fn size(&self) -> (u32, u32) {
+        (self.width.unwrap_or(DEFAULT_SIZE.0), self.height.unwrap_or(DEFAULT_SIZE.1))
+    }
+
+    /// Every value that is not a gap.
+    pub fn values(&self) -> impl Iterator<Item = f64> + Clone {
+        self.series.iter().flat_map(Series::present)
+    }
+
+    /// The labels, or 1, 2, 3… when there are none.
+    pub fn labels_or_numbers(&self) -> Vec<String> {
+        if !self.labels.is_empty() {
+            return self.labels.clone();
+        }
+        let longest = self.series.iter().map(|series| series.values.len()).max().unwrap_or(0);
+        (1..=longest).map(|number| number.to_string()).collect()
+    }
+
+    /// An option that the kind would ignore is an error: the picture would not be the one that was meant.
+    fn check_options(&self) -> Result<()> {
+        use Kind::{Bar, Histogram, Line, Pie, Scatter};
+        let has_x = self.series.iter().any(|series| series.x.is_some());
+        let options: [(&str, bool, &[Kind], &str); 6] = [
+            ("x", has_x, &[Line, Scatter], "Give only `values`, and name bars or slices with `labels`."),
+            ("labels", !self.labels.is_empty(), &[Line, Scatter, Bar, Pie], "For counts that you have, use \"bar\"."),
+            ("stacked", self.stacked, &[Bar], "Leave it out, or use \"bar\"."),
+            ("horizontal", self.horizontal == Some(true), &[Bar], "Leave it out, or use \"bar\"."),
+            ("log_scale", self.log_scale, &[Line, Scatter, Bar, Histogram], "Leave it out, or use \"bar\"."),
+            ("bins", self.bins.is_some(), &[Histogram], "Leave it out, or use \"histogram\"."),
+        ];
+        for (option, given, kinds, advice) in options {
+            if given && !kinds.contains(&self.kind) {
+                fail!("A {} has no `{option}`. {advice}", self.kind.name());
+            }
+        }
+        if has_x && !self.labels.is_empty() {
+            fail!("Give `labels` or `x`, not both: each says where the values go along the x axis.");
+        }
+        if self.stacked && self.log_scale {
+            fail!("Stacked bars cannot have a `log_scale`, which would distort their parts. Leave one of them out.");
+        }
+        Ok(())
+    }
+
+    fn check_lengths(&self) -> Result<()> {
+        let total: usize = self.series.iter().map(|series| series.values.len()).sum();
+        if total > MAX_VALUES {
+            fail!("There are {total} values and the limit is {MAX_VALUES}. Aggregate or sample them.");
+        }
+        let has_x = self.series.iter().any(|series| series.x.is_some());
+        for (index, series) in self.series.iter().enumerate() {
+            let (values, labels) = (series.values.len(), self.labels.len());
+            match &series.x {
+                None if has_x => fail!("series[{index}] has no `x`. Give it to every series, or to none."),
+                Some(x) if x.len() != values => {
+                    fail!("series[{index}] has {values} values but {} in `x`. They must pair up.", x.len())
+                }
+                None if labels > 0 && labels != values => fail!(
+                    "series[{index}] has {values} values but there are {labels} labels. \
+                     Give each series one value for each label, with null for a gap."
+                ),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn check_values(&self) -> Result<()> {
+        if self.values().next().is_none() {
+            fail!("There is nothing to draw: `values` holds no numbers.");
+        }
+        for (index, series) in self.series.iter().enumerate() {
+            let mut numbers = series.present().chain(series.x.iter().flatten().flatten().copied());
+            if let Some(number) = numbers.find(|number| number.abs() > MAX_MAGNITUDE) {
+                fail!("series[{index}] holds {number:e}, and the limit is ±{MAX_MAGNITUDE:e}. Use a larger unit.");
+            }
+            if self.log_scale
+                && self.kind != Kind::Histogram
+                && let Some(value) = series.present().find(|value| *value <= 0.0)
+            {
+                fail!("series[{index}] holds {value}, which a `log_scale` cannot show. Put null in its place.");
+            }
+        }
+        Ok(())
+    }
+}
