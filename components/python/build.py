@@ -1,0 +1,157 @@
+"""Builds the python component: `python3 build.py OUT.wasm WORKDIR`.
+
+Needs Python 3.9 or later with pip or venv. Everything that it installs goes under WORKDIR, and it
+does nothing when OUT.wasm was built from the same inputs. A failure is one line on standard error.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import IO
+
+HERE = Path(__file__).resolve().parent
+PACKAGE = HERE / "toolcrib_python"
+WIT = HERE.parent.parent / "wit"
+COMPILER_PINS = HERE / "requirements-build.txt"
+LIBRARY_PINS = HERE / "requirements.txt"
+
+# The same wheels on every machine, whatever its Python. PyYAML has no pure wheel, but its
+# platform wheels hold the whole pure implementation.
+LIBRARY_WHEELS = ["--python-version", "3.14", "--implementation", "cp", "--platform", "manylinux2014_x86_64"]
+
+
+class BuildError(Exception):
+    """Why there is no component, in one line."""
+
+
+def digest(files: list[Path]) -> str:
+    state = hashlib.sha256()
+    for file in files:
+        state.update(file.name.encode() + hashlib.sha256(file.read_bytes()).digest())
+    return state.hexdigest()
+
+
+def holds(stamp: Path, text: str) -> bool:
+    return stamp.is_file() and stamp.read_text() == text
+
+
+def succeeds(command: list[str]) -> bool:
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+
+
+def run(purpose: str, command: list[str], work: Path, settings: dict[str, str]) -> None:
+    done = subprocess.run(
+        command,
+        cwd=work,
+        env={**os.environ, **settings},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    if done.returncode != 0:
+        log = work / "build.log"
+        log.write_bytes(done.stdout)
+        lines = [line.strip() for line in done.stdout.decode(errors="replace").splitlines() if line.strip()]
+        reasons = [line for line in lines if line.startswith("ERROR")] or lines or [f"exit status {done.returncode}"]
+        raise BuildError(f"could not {purpose}: {reasons[-1][:200]} (all output is in {log})")
+
+
+def find_pip(work: Path) -> list[str]:
+    private = work / "venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if succeeds([sys.executable, "-m", "pip", "--version"]):
+        return [sys.executable, "-m", "pip"]
+    if succeeds([sys.executable, "-m", "venv", "--clear", str(work / "venv")]):
+        return [str(private), "-m", "pip"]
+    raise BuildError(f"{sys.executable} has neither pip nor venv; install one (Debian and Ubuntu: python3-venv)")
+
+
+def install(pins: Path, target: Path, options: list[str]) -> None:
+    stamp, wanted = target.with_suffix(".stamp"), digest([pins])
+    if target.is_dir() and holds(stamp, wanted):
+        return
+    stamp.unlink(missing_ok=True)
+    shutil.rmtree(target, ignore_errors=True)
+    command = [*find_pip(target.parent), "install", "--target", str(target), "--requirement", str(pins), *options]
+    command += ["--require-hashes", "--only-binary", ":all:", "--no-deps", "--no-compile", "--no-input"]
+    # Users set these two for their own installs, and either would refuse --target.
+    settings = {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    run(f"install the packages in {pins.name}", command, target.parent, settings)
+    stamp.write_text(wanted)
+
+
+def componentize(work: Path) -> Path:
+    # The guest interpreter writes bytecode beside what it imports, so it gets a copy of the sources.
+    sources = work / "sources"
+    shutil.rmtree(sources, ignore_errors=True)
+    shutil.copytree(PACKAGE, sources / PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
+    # componentize-py adds the machine's own packages to the guest's path unless it is given a venv.
+    empty = work / "empty"
+    (empty / "lib" / "site-packages").mkdir(parents=True, exist_ok=True)
+    built = work / "component.wasm"
+    command = [sys.executable, "-c", "import componentize_py; componentize_py.script()"]
+    command += ["--wit-path", str(WIT), "--world", "tool", "componentize", f"{PACKAGE.name}.component"]
+    command += ["--python-path", "sources", "--python-path", "libraries", "--output", built.name]
+    settings = {"PYTHONPATH": "compiler", "VIRTUAL_ENV": str(empty), "RUST_BACKTRACE": "0"}
+    run("build the component", command, work, settings)
+    return built
+
+
+def wait_for_turn(lock: IO[str]) -> None:
+    """Cargo may run this twice at once, as for a build and an editor's check."""
+    if sys.platform == "win32":
+        import errno
+        import msvcrt
+
+        while True:
+            try:
+                return msvcrt.locking(lock.fileno(), msvcrt.LK_LOCK, 1)
+            except OSError as error:  # LK_LOCK gives up every ten seconds.
+                if error.errno != errno.EDEADLOCK:
+                    raise
+    else:
+        import fcntl
+
+        fcntl.flock(lock, fcntl.LOCK_EX)
+
+
+def build(output: Path, work: Path) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    with open(work / "lock", "a") as lock:
+        wait_for_turn(lock)
+        sources = [*sorted(PACKAGE.glob("*.py")), *sorted(WIT.glob("*.wit"))]
+        inputs = digest([HERE / "build.py", COMPILER_PINS, LIBRARY_PINS, *sources])
+        stamp = work / "component.stamp"
+        if output.is_file() and holds(stamp, f"{inputs} {digest([output])}"):
+            return
+        install(COMPILER_PINS, work / "compiler", [])
+        install(LIBRARY_PINS, work / "libraries", LIBRARY_WHEELS)
+        built = componentize(work)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        # By way of a neighbour, so that a reader of the output never sees half of it.
+        partial = output.with_suffix(".partial")
+        shutil.move(str(built), partial)
+        partial.replace(output)
+        stamp.write_text(f"{inputs} {digest([output])}")
+
+
+def main() -> int:
+    if len(sys.argv) != 3:
+        print("usage: build.py OUT.wasm WORKDIR", file=sys.stderr)
+        return 2
+    try:
+        if sys.version_info < (3, 9):  # noqa: UP036
+            raise BuildError(f"it needs Python 3.9 or later, and this is {sys.version.split()[0]}")
+        build(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve())
+    except (BuildError, OSError) as error:
+        print(f"The python component was not built: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,73 @@
+"""What the component tells the host and the model about itself."""
+
+from .reply import MAX_CHARACTERS
+
+# Scripts are written by a model in one reply; data belongs in files.
+MAX_CODE_CHARACTERS = 1_000_000
+
+# Each run may hold 256 MiB.
+CONCURRENCY = 8
+
+# Local tools that can do nothing that the write grant cannot, and the document tools that only read.
+DEFAULT_CALLS = [
+    "calculate",
+    "date_difference",
+    "delete_file",
+    "describe_database",
+    "draw_chart",
+    "edit_file",
+    "get_document",
+    "list_directory",
+    "list_documents",
+    "move_file",
+    "query_sql",
+    "read_file",
+    "search_documents",
+    "search_files",
+    "write_file",
+]
+
+SUMMARY = f"""\
+Runs a Python 3.14 script in a fresh sandbox, and returns the variable `result` as JSON and what was printed as \
+`stdout`. Use it for analysis and for work across many rows or files; for one sum use calculate, and for one query \
+query_sql. No variable survives a call. The working directory is the workspace. No network, processes or threads.
+
+It has the standard library, tabulate, dateutil, yaml and openpyxl (xlsx). There is no pandas, numpy, matplotlib or pip.
+
+The calculator, file, SQL, chart and document-reading tools are global functions that return the tool's whole result \
+as a dict, or raise ToolError: `rows = query_sql(query="SELECT …")["rows"]`. Pictures from `draw_chart(…)` come back \
+with the result.
+
+Default limits: 30 s and 256 MiB. `result` may be {MAX_CHARACTERS:,} characters, and long `stdout` loses its middle: \
+write more to a file."""
+
+DESCRIPTION = {
+    "format": 1,
+    "description": "Runs Python scripts, which can call the other tools as functions",
+    "tools": [
+        {
+            "name": "run_python",
+            "title": "Run Python",
+            "description": SUMMARY,
+            "inputSchema": {
+                "type": "object",
+                "properties": {
+                    "code": {
+                        "description": "The script. Assign the answer to `result`, or print it.",
+                        "type": "string",
+                        "maxLength": MAX_CODE_CHARACTERS,
+                    }
+                },
+                "required": ["code"],
+                "additionalProperties": False,
+            },
+            "annotations": {
+                "readOnlyHint": False,
+                "destructiveHint": True,
+                "idempotentHint": False,
+                "openWorldHint": False,
+            },
+        }
+    ],
+    "grants": {"write": ["$workspace"], "calls": DEFAULT_CALLS, "concurrency": CONCURRENCY},
+}
