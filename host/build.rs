@@ -1,0 +1,128 @@
+//! Builds the standard components from source and embeds them.
+//!
+//! A standard component is a folder of `components/` with a `description.json`.
+//! With `TOOLCRIB_PREBUILT=DIR`, the `NAME.wasm` files there are embedded and nothing is built.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, exit};
+use std::{env, fs};
+
+use sha2::{Digest, Sha256};
+
+const TARGET: &str = "wasm32-wasip2";
+
+fn main() {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let manifest = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets CARGO_MANIFEST_DIR"));
+    let root = manifest.parent().expect("the host is a member of the workspace");
+    let sources = root.join("components");
+    let standard: Vec<_> =
+        children(&sources).into_iter().filter(|folder| folder.join("description.json").exists()).collect();
+
+    println!("cargo::rerun-if-env-changed=TOOLCRIB_PREBUILT");
+    let built = match env::var_os("TOOLCRIB_PREBUILT") {
+        Some(folder) => {
+            watch(Path::new(&folder));
+            PathBuf::from(folder)
+        }
+        None => {
+            watch(&root.join("wit"));
+            children(&sources).iter().filter(|path| !path.ends_with("target")).for_each(|path| watch(path));
+            // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out. Every profile shares one guest build.
+            let guests = out.ancestors().nth(4).unwrap_or(&out).join("guests");
+            build(&sources, &standard, &guests)
+        }
+    };
+
+    let mut table = String::from("&[\n");
+    for folder in &standard {
+        let name = name_of(folder);
+        let file = built.join(name.replace('-', "_")).with_extension("wasm");
+        let (code, digest) = match fs::read(&file) {
+            Ok(bytes) => {
+                // A private copy, so that a later guest build cannot part the bytes from their digest.
+                let copy = out.join(name).with_extension("wasm");
+                fs::write(&copy, &bytes).expect("OUT_DIR is writable");
+                (format!("Some(include_bytes!({copy:?}))"), hex::encode(Sha256::digest(&bytes)))
+            }
+            Err(_) => ("None".to_owned(), String::new()),
+        };
+        let description = folder.join("description.json");
+        writeln!(
+            table,
+            "Embedded {{ name: {name:?}, code: {code}, digest: {digest:?}, description: include_str!({description:?}) }},"
+        )
+        .expect("a string accepts writes");
+    }
+    fs::write(out.join("embedded.rs"), table + "]").expect("OUT_DIR is writable");
+}
+
+/// Builds every standard component, and returns the folder that holds the results.
+fn build(sources: &Path, standard: &[PathBuf], guests: &Path) -> PathBuf {
+    require_target();
+    let built = guests.join(TARGET).join("release");
+    let (rust, python): (Vec<_>, Vec<_>) = standard.iter().partition(|folder| folder.join("Cargo.toml").exists());
+
+    let mut cargo = Command::new(env::var_os("CARGO").expect("cargo sets CARGO"));
+    cargo.current_dir(sources).args(["build", "--release", "--locked", "--target", TARGET, "--target-dir"]).arg(guests);
+    for folder in rust {
+        cargo.args(["--package", name_of(folder)]);
+    }
+    // These are meant for the host: its flags, its profile, or clippy.
+    for (key, _) in env::vars_os() {
+        let name = key.to_string_lossy();
+        if name.ends_with("RUSTFLAGS") || name.starts_with("CARGO_PROFILE_") || name == "RUSTC_WORKSPACE_WRAPPER" {
+            cargo.env_remove(&key);
+        }
+    }
+    if !cargo.status().is_ok_and(|status| status.success()) {
+        fail("the standard components did not build; cargo's output is below");
+    }
+
+    for folder in python {
+        let file = built.join(name_of(folder)).with_extension("wasm");
+        let run = |interpreter: &&str| {
+            let mut script = Command::new(interpreter);
+            script.arg("-B").arg(folder.join("build.py")).arg(&file).arg(guests.join(name_of(folder)));
+            script.status().is_ok_and(|status| status.success())
+        };
+        if !["python3", "python"].iter().any(run) {
+            let _ = fs::remove_file(&file);
+            println!(
+                "cargo::warning=building without run_python: to add it, install Python 3 with pip and venv, then build again"
+            );
+            // A path that does not exist makes the next build try again.
+            watch(&file);
+        }
+    }
+    built
+}
+
+fn require_target() {
+    let rustc = env::var_os("RUSTC").expect("cargo sets RUSTC");
+    let printed = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
+    if !printed.is_ok_and(|printed| Path::new(String::from_utf8_lossy(&printed.stdout).trim()).is_dir()) {
+        fail("the wasm32-wasip2 target is missing: run `rustup target add wasm32-wasip2`");
+    }
+}
+
+fn fail(message: &str) -> ! {
+    println!("cargo::error={message}");
+    exit(1)
+}
+
+fn watch(path: &Path) {
+    println!("cargo::rerun-if-changed={}", path.display());
+}
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).expect("the components folder is part of the source");
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn name_of(folder: &Path) -> &str {
+    folder.file_name().and_then(|name| name.to_str()).expect("component folders have plain names")
+}

@@ -1,0 +1,187 @@
+//! The `read` and `write` grants: folders, at their host paths.
+//!
+//! Confinement comes from directory handles, never from comparing strings. The paths kept
+//! here only choose a handle and explain a denial.
+
+mod atomic;
+mod boundaries;
+mod guard;
+mod quota;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::Dir;
+use wasmtime::component::Linker;
+
+pub use self::boundaries::Boundaries;
+use self::quota::Quota;
+use super::{Access, Refusal};
+use crate::config::ComponentConfig;
+use crate::sandbox::{Call, Limits, State};
+
+/// A granted folder.
+#[derive(Clone, Debug)]
+pub struct Folder {
+    /// As the operator wrote it, made absolute.
+    pub named: PathBuf,
+    /// With every link followed, as it was when the config was read.
+    pub real: PathBuf,
+    pub writable: bool,
+}
+
+#[derive(Default)]
+pub struct Grant {
+    folders: Vec<Folder>,
+    /// The workspace folders that lie within the grant.
+    pub workspace: Vec<String>,
+    /// What `~` stands for, if a granted path reveals it anyway.
+    pub user_home: Option<String>,
+}
+
+/// One call's use of its folders.
+pub struct Usage {
+    /// Where each open directory descriptor is, by its index in the resource table.
+    places: HashMap<u32, Place>,
+    quota: Quota,
+}
+
+enum Place {
+    /// The empty `/`, which stands for everything that was not granted.
+    Outside,
+    Inside {
+        path: PathBuf,
+        writable: bool,
+    },
+}
+
+impl Usage {
+    pub fn new(limits: &Limits) -> Self {
+        Self { places: HashMap::new(), quota: Quota::new(limits.write_quota) }
+    }
+}
+
+impl Folder {
+    /// Opens the folder without following any link, so that one swapped in later leads nowhere.
+    fn open(&self) -> io::Result<Dir> {
+        let anchor = self.real.ancestors().last().unwrap_or(&self.real);
+        let mut folder = Dir::open_ambient_dir(anchor, cap_std::ambient_authority())?;
+        for part in self.real.components().filter(|part| matches!(part, Component::Normal(_))) {
+            folder = folder.open_dir_nofollow(part)?;
+        }
+        Ok(folder)
+    }
+
+    fn spellings(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(self.named.as_path()).chain((self.real != self.named).then_some(self.real.as_path()))
+    }
+
+    fn relative<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        self.spellings().find_map(|root| path.strip_prefix(root).ok())
+    }
+}
+
+impl Grant {
+    pub fn resolve(config: &ComponentConfig, boundaries: &Boundaries) -> Result<Self, Refusal> {
+        let mut folders: Vec<Folder> = Vec::new();
+        for (key, paths, writable) in [("write", &config.write, true), ("read", &config.read, false)] {
+            for path in paths.iter().flatten() {
+                for mut folder in boundaries.folders(path, writable).map_err(Refusal::at(key))? {
+                    // A guest picks the longest matching root, which must not narrow a wider write grant.
+                    folder.writable |=
+                        folders.iter().any(|wider| wider.writable && folder.real.starts_with(&wider.real));
+                    if !folders.iter().any(|known| known.named == folder.named) {
+                        folders.push(folder);
+                    }
+                }
+            }
+        }
+        let reaches = |path: &Path| folders.iter().any(|folder| folder.relative(path).is_some());
+        let workspace = boundaries.workspace.iter().filter_map(|folder| folder.spellings().find(|path| reaches(path)));
+        let user_home = std::env::home_dir().filter(|home| folders.iter().any(|folder| folder.named.starts_with(home)));
+        Ok(Self {
+            workspace: workspace.map(guest_path).collect(),
+            user_home: user_home.as_deref().map(guest_path),
+            folders,
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.folders.is_empty()
+    }
+
+    pub fn summary(&self) -> Vec<String> {
+        let verb = |folder: &Folder| if folder.writable { "write" } else { "read" };
+        self.folders.iter().map(|folder| format!("{} {}", verb(folder), folder.named.display())).collect()
+    }
+
+    /// The innermost granted folder that holds an absolute path, and the path within it.
+    pub fn find<'a>(&self, path: &'a Path, write: bool) -> Option<(&Folder, &'a Path)> {
+        let suitable = self.folders.iter().filter(|folder| folder.writable || !write);
+        let holding = suitable.filter_map(|folder| Some((folder, folder.relative(path)?)));
+        holding.min_by_key(|(_, relative)| relative.as_os_str().len())
+    }
+
+    /// The real path of an existing file within the grant. `None` if the path is outside, or leads out.
+    pub fn locate(&self, path: &Path) -> Option<io::Result<PathBuf>> {
+        let (folder, relative) = self.find(path, false)?;
+        match folder.open().and_then(|root| root.canonicalize(Path::new(".").join(relative))) {
+            Err(error) if is_escape(&error) => None,
+            located => Some(located.map(|inner| folder.real.join(inner))),
+        }
+    }
+
+    /// Records that an absolute path was refused, and says why.
+    pub fn deny(&self, call: &Call, path: &Path, access: Access) -> String {
+        let Some((folder, _)) = self.find(path, access == Access::Write) else {
+            return call.deny(access, &path.to_string_lossy());
+        };
+        let (path, root) = (path.display(), folder.named.display());
+        let what = match folder.open() {
+            Ok(_) => format!("reach {path}: a link or `..` on the way leads outside the granted folder {root}"),
+            Err(_) => format!("reach {path}: the granted folder {root} is missing, or was replaced by a link"),
+        };
+        call.deny(Access::Forbidden, &what)
+    }
+
+    /// Whether a granted folder lies below this path.
+    fn leads_to_a_folder(&self, path: &Path) -> bool {
+        self.folders.iter().flat_map(Folder::spellings).any(|root| root != path && root.starts_with(path))
+    }
+}
+
+pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+    guard::link(linker)?;
+    atomic::link(linker)
+}
+
+/// cap-std reports a path that leaves its folder as a denial of its own, with no OS error number.
+fn is_escape(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::PermissionDenied && error.raw_os_error().is_none()
+}
+
+/// Folds away `.` and `..` without touching the disk.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(normal.pop()),
+            Component::CurDir => {}
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// A host path as a guest sees it: unchanged on Unix, and `/C:/Users` for `C:\Users`.
+fn guest_path(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { format!("/{}", text.trim_start_matches(r"\\?\").replace('\\', "/")) } else { text.into_owned() }
+}
+
+/// The inverse of [`guest_path`].
+pub fn host_path(path: &str) -> PathBuf {
+    normalize(Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { path }))
+}

@@ -1,0 +1,149 @@
+//! The HTTP clients. Each policy has its own, so a connection is never reused under a stricter one.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::{Certificate, Client, ClientBuilder, Proxy, redirect};
+use serde::Deserialize;
+use url::Url;
+
+use super::{Reach, address};
+use crate::config::Config;
+use crate::home::expand_tilde;
+
+/// Well inside a call's deadline, so that a tool can still try its fallback.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The `[network]` table.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NetworkConfig {
+    /// Never taken from the environment: a proxy resolves names itself, out of reach of the address check.
+    proxy: Option<String>,
+    /// Hosts, with their subdomains, that are dialled directly.
+    no_proxy: Vec<String>,
+    /// PEM files of roots to trust beside the system's.
+    certificates: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Network {
+    proxy: Option<Proxy>,
+    no_proxy: Vec<String>,
+    certificates: Vec<Certificate>,
+    /// By route. Built on first use, because loading the system's roots takes milliseconds.
+    clients: [OnceLock<Result<Client, String>>; 3],
+}
+
+#[derive(Clone, Copy)]
+enum Route {
+    Public,
+    Private,
+    Proxied,
+}
+
+/// A name resolved to no public address.
+#[derive(Debug, thiserror::Error)]
+#[error("the name has no public address")]
+pub struct NotPublic;
+
+impl Network {
+    pub fn new(config: &Config) -> anyhow::Result<Self> {
+        let NetworkConfig { proxy, no_proxy, certificates: files } = &config.network;
+        let proxy = proxy.as_deref().map(|text| {
+            let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+            let proxy = url.and_then(|url| Proxy::all(url).ok());
+            proxy.ok_or_else(|| config.error_at(&["network", "proxy"], "the proxy must be an http or https URL"))
+        });
+        let mut certificates = Vec::new();
+        for file in files {
+            let read = std::fs::read(expand_tilde(file)?).map_err(|error| error.to_string()).and_then(|pem| {
+                let found = Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
+                found.ok_or_else(|| "it holds no PEM certificate".to_owned())
+            });
+            let error =
+                |reason| config.error_at(&["network", "certificates"], &format!("{}: {reason}", file.display()));
+            certificates.extend(read.map_err(error)?);
+        }
+        let no_proxy = no_proxy.iter().map(|host| host.trim_start_matches(['*', '.']).to_lowercase()).collect();
+        Ok(Self { proxy: proxy.transpose()?, no_proxy, certificates, clients: Default::default() })
+    }
+
+    /// A client builder that trusts the configured roots, for the operator's own requests too.
+    pub fn builder(&self) -> ClientBuilder {
+        // An error means that it is installed already.
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        Client::builder().connect_timeout(CONNECT_TIMEOUT).tls_certs_merge(self.certificates.clone())
+    }
+
+    pub(super) fn client(&self, url: &Url, reach: Reach) -> Result<&Client, String> {
+        let host = url.host_str().unwrap_or_default();
+        let below = |parent: &String| {
+            host.strip_suffix(parent.as_str()).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
+        let route = match reach {
+            Reach::Private => Route::Private,
+            Reach::PublicOnly if self.proxy.is_some() && !self.no_proxy.iter().any(below) => Route::Proxied,
+            Reach::PublicOnly => Route::Public,
+        };
+        self.clients[route as usize].get_or_init(|| self.build(route)).as_ref().map_err(Clone::clone)
+    }
+
+    fn build(&self, route: Route) -> Result<Client, String> {
+        let builder = || {
+            // Redirects are left to the guest, so that each hop is checked and carries no secret.
+            let builder = self.builder().redirect(redirect::Policy::none()).no_proxy();
+            let builder = builder.dns_resolver(Resolver { public_only: matches!(route, Route::Public) });
+            match (route, &self.proxy) {
+                (Route::Proxied, Some(proxy)) => builder.proxy(proxy.clone()),
+                _ => builder,
+            }
+        };
+        // A system with no roots at all can still use plain HTTP and the configured ones.
+        let built = builder().build().or_else(|_| builder().tls_certs_only([]).build());
+        built.map_err(|error| format!("cannot set up the HTTP client: {:#}", anyhow::Error::from(error)))
+    }
+}
+
+/// Filters the addresses that are then dialled, so a name cannot change between check and use.
+struct Resolver {
+    public_only: bool,
+}
+
+impl Resolve for Resolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        let public_only = self.public_only;
+        Box::pin(async move {
+            let mut addresses: Vec<SocketAddr> = if address::is_localhost(name.as_str()) {
+                vec![(Ipv4Addr::LOCALHOST, 0).into(), (Ipv6Addr::LOCALHOST, 0).into()]
+            } else {
+                tokio::net::lookup_host((name.as_str(), 0)).await?.collect()
+            };
+            addresses.retain(|found| !public_only || address::is_public(found.ip()));
+            if addresses.is_empty() {
+                return Err(NotPublic.into());
+            }
+            Ok(Box::new(addresses.into_iter()) as Addrs)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_name_is_judged_by_the_address_that_would_be_dialled() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        // `Grant::check` refuses this name by its spelling; here it stands for any name that resolves inward.
+        let url: Url = format!("http://localhost:{}", listener.local_addr().unwrap().port()).parse().unwrap();
+        let error = Network::default().client(&url, Reach::PublicOnly).unwrap().get(url).send().await.unwrap_err();
+        assert!(anyhow::Error::from(error).chain().any(|cause| cause.is::<NotPublic>()));
+        assert!(listener.accept().is_err(), "nothing was dialled");
+    }
+}

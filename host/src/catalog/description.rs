@@ -1,0 +1,130 @@
+//! What a component says about itself. `docs/component-format.md` describes the format.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::capability::ClientFeature;
+use crate::capability::net::{Origin, Rule};
+use crate::schema::{Object, Schema, Side};
+use crate::text;
+
+const FORMAT: u32 = 1;
+
+/// Every description goes into a model's context, so one this large is a mistake.
+const LARGEST: usize = 1 << 20;
+
+/// Unknown keys are ignored, so that a component written for a later release still loads.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Description {
+    pub format: u32,
+    pub description: String,
+    pub tools: Vec<ToolDescription>,
+    pub grants: Requests,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolDescription {
+    pub name: String,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    #[serde(default)]
+    pub input_schema: Arc<Object>,
+    pub output_schema: Option<Arc<Object>>,
+    pub annotations: Option<Hints>,
+}
+
+/// A component's own claims. Nothing is granted or trusted because of them.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hints {
+    pub read_only_hint: Option<bool>,
+    pub destructive_hint: Option<bool>,
+    pub idempotent_hint: Option<bool>,
+    pub open_world_hint: Option<bool>,
+}
+
+/// The grants that a component asks for. For a standard component they are the defaults.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Requests {
+    pub net: Vec<Rule>,
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+    pub database: bool,
+    pub calls: Vec<String>,
+    pub client: Vec<ClientFeature>,
+    pub concurrency: Option<NonZeroU16>,
+    pub settings: BTreeMap<String, Setting>,
+    pub secrets: Vec<SecretRequest>,
+}
+
+/// An `env` setting that a component reads.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setting {
+    pub description: String,
+    /// On a standard component, setting it also grants its origin.
+    pub endpoint: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SecretRequest {
+    pub origin: Origin,
+    /// On a standard component, the endpoint setting that the secret follows.
+    pub origin_setting: Option<String>,
+    pub header: String,
+    pub value: String,
+    #[serde(default)]
+    pub optional: bool,
+    #[serde(default)]
+    pub description: String,
+}
+
+impl Description {
+    /// Reads and checks what a component returned.
+    pub fn parse(json: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        ensure!(json.len() <= LARGEST, "its description is larger than 1 MiB");
+        let Versioned { format } = serde_json::from_str(json).context("its description is not JSON with a `format`")?;
+        ensure!(format <= FORMAT, "its description has format {format}, which needs a newer toolcrib");
+        let description: Self = serde_json::from_str(json).context("its description is not valid")?;
+
+        let mut names = BTreeSet::new();
+        for tool in &description.tools {
+            let name = text::shorten(&tool.name, 80);
+            ensure!(
+                is_valid_name(&tool.name),
+                "the tool name `{name}` must be a letter followed by letters, digits, `_` or `-`"
+            );
+            ensure!(names.insert(&tool.name), "it has two tools named `{name}`");
+            let schemas = [
+                (Some(&tool.input_schema), Side::Input, "input"),
+                (tool.output_schema.as_ref(), Side::Output, "output"),
+            ];
+            for (written, side, which) in schemas {
+                let checked = written.map(|written| Schema::new(written, side)?.validator().map(drop));
+                checked
+                    .transpose()
+                    .map_err(|reason| anyhow!("the {which} schema of `{name}` is not valid: {reason}"))?;
+            }
+        }
+        Ok(description)
+    }
+}
+
+/// The names that every model API accepts.
+pub fn is_valid_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_' || letter == '-')
+}

@@ -1,0 +1,98 @@
+//! What is installed: discovery, descriptions, the compile cache, and reloading.
+
+mod assemble;
+mod cache;
+pub mod code;
+pub mod compiler;
+mod description;
+mod digest;
+pub mod discover;
+mod loader;
+mod reload;
+mod snapshot;
+pub mod standard;
+mod watch;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::sync::watch::{Receiver, channel};
+use tokio::time::Instant;
+
+pub use self::code::Code;
+pub use self::description::{Description, Requests, ToolDescription};
+pub use self::digest::Digest;
+pub use self::loader::{Finding, Loader};
+use self::reload::Reloader;
+pub use self::snapshot::{Component, Problem, Snapshot, Tool};
+use self::watch::Watcher;
+use crate::home::Home;
+
+/// Some clients read the tool list once, and give a server 10 s to start.
+const FIRST_LIST_PATIENCE: Duration = Duration::from_secs(8);
+
+/// A server that lives this long is not a one-off command, so compiling ahead will pay.
+const WARM_AFTER: Duration = Duration::from_secs(1);
+
+pub struct Catalog {
+    pub loader: Arc<Loader>,
+    snapshots: Receiver<Arc<Snapshot>>,
+    started: Instant,
+}
+
+impl Catalog {
+    /// Reads the home, and follows its changes from then on. `workspace` replaces the config's.
+    pub fn open(home: &Home, workspace: &[PathBuf]) -> Result<Self> {
+        let mut watcher = Watcher::new(home);
+        watcher.refresh();
+        let (loader, (published, snapshots)) = (Loader::new(home), channel(Arc::default()));
+        let reloader = Reloader::start(home, workspace, Arc::clone(&loader), published)?;
+        tokio::spawn(async move {
+            if let Err(error) = reloader.run(watcher).await {
+                tracing::error!("changes will need a restart: {error:#}");
+            }
+        });
+        Ok(Self { loader, snapshots, started: Instant::now() })
+    }
+
+    /// Soon compiles, in the background, whatever is not yet in the cache.
+    pub fn warm_up(&self) {
+        let (loader, snapshots) = (Arc::clone(&self.loader), self.snapshots.clone());
+        tokio::spawn(async move {
+            tokio::time::sleep(WARM_AFTER).await;
+            let mut components: Vec<_> = snapshots.borrow().components.values().cloned().collect();
+            // Interpreters take longest by far, and they are the ones that call other tools.
+            components.sort_by_key(|component| !component.grants.calls.is_empty());
+            let codes: Vec<_> = components.into_iter().map(|component| Arc::clone(&component.code)).collect();
+            if let Err(error) = loader.warm(&codes).await {
+                tracing::debug!("stopped compiling ahead: {error:#}");
+            }
+        });
+    }
+
+    pub fn current(&self) -> Arc<Snapshot> {
+        Arc::clone(&self.snapshots.borrow())
+    }
+
+    /// Each snapshot after the current one.
+    pub fn subscribe(&self) -> Receiver<Arc<Snapshot>> {
+        let mut snapshots = self.snapshots.clone();
+        snapshots.mark_unchanged();
+        snapshots
+    }
+
+    /// The snapshot to list. Just after start-up, it waits for drop-ins that were never seen before.
+    pub async fn listable(&self) -> Arc<Snapshot> {
+        let complete = self.wait_for(|snapshot| snapshot.pending.is_empty());
+        tokio::time::timeout_at(self.started + FIRST_LIST_PATIENCE, complete).await.unwrap_or_else(|_| self.current())
+    }
+
+    /// The first snapshot, from the current one on, that satisfies `condition`.
+    pub async fn wait_for(&self, condition: impl Fn(&Snapshot) -> bool) -> Arc<Snapshot> {
+        let mut snapshots = self.snapshots.clone();
+        let found = snapshots.wait_for(|snapshot| condition(snapshot)).await.map(|snapshot| Arc::clone(&snapshot));
+        found.unwrap_or_else(|_| self.current())
+    }
+}

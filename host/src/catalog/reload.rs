@@ -1,0 +1,131 @@
+//! Keeps the catalog in step with the disk.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use tokio::sync::watch;
+use tokio::task::{JoinSet, spawn_blocking};
+
+use super::assemble::{Assembly, Findings, Policy};
+use super::code::Source;
+use super::discover::{DropIn, discover};
+use super::watch::Watcher;
+use super::{Code, Digest, Finding, Loader, Problem, Snapshot};
+use crate::config::Config;
+use crate::home::Home;
+
+pub struct Reloader {
+    home: Home,
+    workspace: Vec<PathBuf>,
+    loader: Arc<Loader>,
+    /// The last config that was good, and what is wrong with the one on disk.
+    policy: Policy,
+    config_problem: Option<Problem>,
+    drop_ins: Vec<DropIn>,
+    findings: Findings,
+    /// Code that should be described, and has not been started on.
+    wanted: Vec<Arc<Code>>,
+    published: watch::Sender<Arc<Snapshot>>,
+}
+
+impl Reloader {
+    /// Publishes the first snapshot. At start-up there is no last good config, so a bad one is an error.
+    pub fn start(
+        home: &Home,
+        workspace: &[PathBuf],
+        loader: Arc<Loader>,
+        published: watch::Sender<Arc<Snapshot>>,
+    ) -> Result<Self> {
+        let mut reloader = Self {
+            policy: Policy::new(home, Config::load(home)?, workspace)?,
+            home: home.clone(),
+            workspace: workspace.to_owned(),
+            loader,
+            config_problem: None,
+            drop_ins: Vec::new(),
+            findings: Findings::new(),
+            wanted: Vec::new(),
+            published,
+        };
+        reloader.scan();
+        reloader.publish();
+        Ok(reloader)
+    }
+
+    /// Runs for the life of the server. `watcher` must have been watching since before `start`.
+    pub async fn run(mut self, mut watcher: Watcher) -> Result<()> {
+        let changes = watcher.changes();
+        let mut describing = JoinSet::<(Digest, Finding)>::new();
+        loop {
+            for code in self.wanted.drain(..) {
+                let loader = Arc::clone(&self.loader);
+                describing.spawn(async move { (code.digest.clone(), loader.describe(&code).await) });
+            }
+            tokio::select! {
+                Some(described) = describing.join_next() => {
+                    let (digest, finding) = described?;
+                    self.findings.entry(digest).and_modify(|(_, known)| *known = Some(finding));
+                }
+                () = changes.begun() => {
+                    changes.settled().await;
+                    let reload = move || {
+                        watcher.refresh();
+                        self.reload();
+                        (self, watcher)
+                    };
+                    (self, watcher) = spawn_blocking(reload).await?;
+                }
+            }
+            self.publish();
+        }
+    }
+
+    fn reload(&mut self) {
+        let policy = Config::load(&self.home).and_then(|config| Policy::new(&self.home, config, &self.workspace));
+        self.config_problem = match policy {
+            Ok(policy) => {
+                self.policy = policy;
+                None
+            }
+            Err(error) => Some(Problem::new(None, &format!("keeping the last good config: {error:#}"))),
+        };
+        self.scan();
+    }
+
+    fn scan(&mut self) {
+        self.drop_ins = discover(&self.home, &self.loader.cache);
+        let mut known = std::mem::take(&mut self.findings);
+        for DropIn { name, path, digest } in &self.drop_ins {
+            let Ok(digest) = digest else { continue };
+            // Bytes that are switched off or not approved are not even compiled.
+            let table = self.policy.config.components.get(name);
+            let unwanted = table.is_some_and(|table| {
+                table.enabled == Some(false) || table.sha256.as_ref().is_some_and(|pin| pin != digest)
+            });
+            if unwanted || self.findings.contains_key(digest) {
+                continue;
+            }
+            let same_file = |(code, _): &(Arc<Code>, _)| matches!(&code.source, Source::File(old) if old == path);
+            let entry = known.remove(digest).filter(same_file).unwrap_or_else(|| {
+                let (code, cached) =
+                    (Code::new(Source::File(path.clone()), digest.clone()), self.loader.cache.read(digest.as_str()));
+                if matches!(cached, None | Some(Finding::Broken { certain: false, .. })) {
+                    self.wanted.push(Arc::clone(&code));
+                }
+                (code, cached)
+            });
+            self.findings.insert(digest.clone(), entry);
+        }
+    }
+
+    fn publish(&self) {
+        let previous = Arc::clone(&self.published.borrow());
+        let mut snapshot = Assembly::run(&self.policy, &previous, &self.drop_ins, &self.findings);
+        snapshot.problems.extend(self.config_problem.clone());
+        for problem in snapshot.problems.iter().filter(|problem| !previous.problems.contains(problem)) {
+            tracing::warn!("{problem}");
+        }
+        self.published.send_replace(Arc::new(snapshot));
+    }
+}

@@ -1,0 +1,69 @@
+//! How many calls run at once, and how many may wait. Limits on one call multiply by this.
+
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
+
+use super::request::DEEPEST;
+use crate::failure::{Cause, Failure};
+use crate::sandbox::{Call, Limits};
+
+/// Clients' calls running in the whole server.
+const MOST_RUNNING: u32 = 64;
+
+/// Nested calls ride on their parent's admission, since waiting for one of their own could deadlock.
+pub const MOST_INSTANCES: u32 = MOST_RUNNING * (1 + DEEPEST);
+
+static RUNNING: Semaphore = Semaphore::const_new(MOST_RUNNING as usize);
+
+/// One component's share.
+pub struct Gate {
+    running: Arc<Semaphore>,
+    /// Running and waiting together.
+    present: Arc<Semaphore>,
+    sizes: (usize, usize),
+}
+
+/// A place in a component's queue.
+pub struct Ticket(#[expect(dead_code, reason = "held to be dropped")] OwnedSemaphorePermit);
+
+/// The right to run.
+pub struct Admission {
+    _permits: (Ticket, OwnedSemaphorePermit, SemaphorePermit<'static>),
+}
+
+impl Gate {
+    pub fn new(limits: &Limits) -> Self {
+        Self {
+            running: Arc::new(Semaphore::new(limits.concurrency)),
+            present: Arc::new(Semaphore::new(limits.concurrency + limits.queue)),
+            sizes: (limits.concurrency, limits.queue),
+        }
+    }
+
+    pub fn enforces(&self, limits: &Limits) -> bool {
+        self.sizes == (limits.concurrency, limits.queue)
+    }
+
+    /// Refuses at once when the queue is full.
+    pub fn join(&self) -> Result<Ticket, Failure> {
+        Arc::clone(&self.present).try_acquire_owned().map(Ticket).map_err(|_| {
+            let (running, waiting) = self.sizes;
+            Cause::Busy.saying(format!(
+                "The tool is busy: {running} calls are running and its queue of {waiting} is full. Try again shortly."
+            ))
+        })
+    }
+
+    pub async fn admit(&self, ticket: Ticket, call: &Call) -> Result<Admission, Failure> {
+        let wait = async {
+            let own = Arc::clone(&self.running).acquire_owned().await.expect("it is never closed");
+            Ok(Admission { _permits: (ticket, own, RUNNING.acquire().await.expect("it is never closed")) })
+        };
+        call.bounded(wait).await.map_err(|failure| match failure.cause {
+            Cause::TimedOut => Cause::TimedOut
+                .saying("The call timed out in the queue, behind other calls, and did not run. Try again shortly."),
+            _ => failure,
+        })
+    }
+}

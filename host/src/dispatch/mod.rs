@@ -1,0 +1,227 @@
+//! The one way into a component, for clients and for other components: find the tool, check the
+//! arguments, admit the call, hold it to its deadline, check the result, and audit it.
+
+mod admission;
+mod output;
+mod request;
+mod schedule;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use serde_json::Value;
+
+pub use self::admission::{Gate, MOST_INSTANCES};
+pub use self::output::Output;
+pub use self::request::{Event, Request};
+pub use self::schedule::{run, surviving_panics};
+use crate::audit::{self, Audit, Outcome, Record};
+use crate::catalog::{Catalog, Component, Snapshot, Tool};
+use crate::failure::{Cause, Failure};
+use crate::home::Home;
+use crate::sandbox::wit::types;
+use crate::sandbox::{Call, Program};
+use crate::text;
+
+/// A tool's own error can be as large as its memory. This fits any client.
+const LONGEST_ERROR: usize = 80_000;
+
+/// The denials shown to a model. The audit trail has more.
+const MOST_DENIALS_SHOWN: usize = 3;
+
+const LONGEST_AUDITED_ARGUMENTS: usize = 2000;
+
+pub struct Dispatcher {
+    catalog: Catalog,
+    audit: Audit,
+}
+
+/// What is being asked of a component, as the audit trail names it.
+pub struct Task<'a> {
+    pub component: &'a Component,
+    pub name: &'a str,
+    /// Recorded only if the operator has asked for arguments.
+    pub arguments: Option<String>,
+    pub request: Request,
+}
+
+impl Dispatcher {
+    pub fn new(home: &Home, catalog: Catalog) -> Arc<Self> {
+        Arc::new(Self { catalog, audit: Audit::new(home) })
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// A client's call.
+    pub async fn call(self: &Arc<Self>, name: &str, arguments: Value, request: Request) -> Result<Output, Failure> {
+        self.call_tool(name, arguments, request, output::for_client).await
+    }
+
+    /// A component's call. Its result is bounded by memory alone. Boxed, since it is recursive.
+    pub fn call_nested<'a>(
+        self: &'a Arc<Self>,
+        parent: &'a Call,
+        name: &'a str,
+        arguments: &'a str,
+    ) -> BoxFuture<'a, Result<types::Output, Failure>> {
+        let call = async move {
+            let unreadable =
+                |error| Cause::BadArguments.saying(format!("The arguments for `{name}` are not JSON: {error}"));
+            let arguments = serde_json::from_str(arguments).map_err(unreadable)?;
+            let check = |tool: &Tool, output| output::check(tool, &output).map(|_| output);
+            self.call_tool(name, arguments, Request::nested(parent)?, check).await
+        };
+        call.boxed()
+    }
+
+    async fn call_tool<T: Send + 'static>(
+        self: &Arc<Self>,
+        name: &str,
+        mut arguments: Value,
+        request: Request,
+        finish: fn(&Tool, types::Output) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let served = self.snapshot_for(name, &request).await?;
+        let tool = served.tools.get(name).ok_or_else(|| Cause::UnknownTool.saying(served.explain_unknown(name)))?;
+        let audited = served
+            .config
+            .audit
+            .arguments
+            .then(|| text::shorten(&arguments.to_string(), LONGEST_AUDITED_ARGUMENTS).into_owned());
+        let task = Task { component: &tool.component, name, arguments: audited, request };
+
+        if let Err(errors) = tool.schemas().and_then(|schemas| schemas.input.accept(&mut arguments)) {
+            let refusal = Cause::BadArguments.saying(format!("Invalid arguments for `{name}`:\n{errors}"));
+            return self.conclude(&task, None, Instant::now(), Err(refusal));
+        }
+        let (tool, arguments) = (Arc::clone(tool), arguments.to_string());
+        let work = move |program: Arc<Program>, call: Arc<Call>| async move {
+            finish(&tool, program.call(&call, &tool.described().name, &arguments).await?)
+        };
+        self.perform(task, work).await
+    }
+
+    /// The current snapshot, unless the tool may belong to a drop-in that is still being compiled.
+    async fn snapshot_for(&self, name: &str, request: &Request) -> Result<Arc<Snapshot>, Failure> {
+        let settled = |served: &Snapshot| {
+            let unprefixed = |component: &String| {
+                served.config.components.get(component).is_some_and(|table| table.prefix == Some(false))
+            };
+            let may_own = |component| {
+                name.split_once("__").map_or_else(|| unprefixed(component), |(prefix, _)| prefix == component)
+            };
+            served.tools.contains_key(name) || !served.pending.iter().any(may_own)
+        };
+        let current = self.catalog.current();
+        if settled(&current) {
+            return Ok(current);
+        }
+        request.cancel.run_until_cancelled(self.catalog.wait_for(settled)).await.ok_or_else(cancelled)
+    }
+
+    /// Runs `work` on a component under its limits, and audits it.
+    pub async fn perform<T, F>(
+        self: &Arc<Self>,
+        task: Task<'_>,
+        work: impl FnOnce(Arc<Program>, Arc<Call>) -> F,
+    ) -> Result<T, Failure>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, Failure>> + Send + 'static,
+    {
+        let (Task { component, request, .. }, started) = (&task, Instant::now());
+        let mut made = None;
+        let attempt = async {
+            let ticket = (request.depth == 0).then(|| component.gate.join()).transpose()?;
+            // A first compile is the host's work, and comes before the call's time starts.
+            let program = request
+                .cancel
+                .run_until_cancelled(self.catalog.loader.program(&component.code))
+                .await
+                .ok_or_else(cancelled)?;
+            let unloadable = |error| {
+                Cause::Unavailable.saying(format!("The component `{}` could not be loaded: {error:#}", component.name))
+            };
+            let program = program.map_err(unloadable)?;
+
+            let call = Call::new(
+                Arc::clone(&component.name),
+                Arc::clone(&component.grants),
+                request.clone(),
+                Some(Arc::clone(self)),
+            );
+            let call = made.insert(call);
+            let admission = match ticket {
+                Some(ticket) => Some(component.gate.admit(ticket, call).await?),
+                None => None,
+            };
+            // The admission lasts as long as the instance does, even after the reply has gone.
+            let work = work(program, Arc::clone(call));
+            let admitted = async move {
+                let _admission = admission;
+                work.await
+            };
+            schedule::run(call, admitted).await
+        };
+        let outcome = attempt.await;
+        self.conclude(&task, made.as_deref(), started, outcome)
+    }
+
+    /// Adds the denials to a failure, and records the call.
+    fn conclude<T>(
+        &self,
+        task: &Task,
+        call: Option<&Call>,
+        started: Instant,
+        outcome: Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let Task { component, name, arguments, request } = task;
+        let (denied, more_denied) = call.map(|call| call.denials.take()).unwrap_or_default();
+        let outcome = outcome.map_err(|mut failure| {
+            if failure.cause == Cause::NeedsInput {
+                return failure;
+            }
+            failure.message = text::shorten(&failure.message, LONGEST_ERROR).into_owned();
+            // The last denials are the likeliest to have caused the failure.
+            for denial in &denied[denied.len().saturating_sub(MOST_DENIALS_SHOWN)..] {
+                let explanation = denial.explain(&component.name);
+                if !failure.message.contains(&explanation) {
+                    failure.message = format!("{}\n\n{explanation}", failure.message);
+                }
+                if failure.cause == Cause::ToolError {
+                    failure.cause = Cause::Denied;
+                }
+            }
+            failure
+        });
+
+        let (request_id, stderr) = (&*request.id, call.map(|call| call.stderr.text()).unwrap_or_default());
+        if !stderr.is_empty() {
+            tracing::info!(component = &*component.name, request_id, "stderr: {}", text::one_line(&stderr));
+        }
+        self.audit.record(&Record {
+            version: audit::VERSION,
+            time: format!("{:.3}", jiff::Timestamp::now()).into(),
+            request_id: request_id.into(),
+            component: (*component.name).into(),
+            digest: component.code.digest.as_str().into(),
+            tool: (*name).into(),
+            duration_ms: started.elapsed().as_micros() as f64 / 1000.0,
+            outcome: outcome.as_ref().map_or_else(|failure| Outcome::Failed(failure.cause), |_| Outcome::Ok),
+            denied,
+            more_denied: (more_denied > 0).then_some(more_denied),
+            parent: request.parent.as_deref().map(Into::into),
+            token: request.token.as_deref().map(Into::into),
+            arguments: arguments.as_deref().map(Into::into),
+        });
+        outcome
+    }
+}
+
+fn cancelled() -> Failure {
+    Cause::Cancelled.saying("The call was cancelled.")
+}

@@ -1,0 +1,96 @@
+//! Who is asking, and how to reach them during the call.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use crate::failure::{Cause, Failure};
+use crate::sandbox::Call;
+use crate::sandbox::wit::context::Level;
+
+/// How many components may be stacked below the one that a client called.
+pub const DEEPEST: u32 = 3;
+
+/// All the nested calls that one request may make.
+const MOST_NESTED_CALLS: u32 = 1000;
+
+#[derive(Clone)]
+pub struct Request {
+    /// Follows the call, and those nested in it, through the log and the audit trail.
+    pub id: Arc<str>,
+    /// The name of the bearer token that the client used.
+    pub token: Option<Arc<str>>,
+    pub cancel: CancellationToken,
+    /// Present if the client wants progress or logs.
+    pub events: Option<mpsc::Sender<Event>>,
+    /// For a nested call: the component that made it, its deadline, and how far down it is.
+    pub parent: Option<Arc<str>>,
+    pub deadline: Option<Instant>,
+    pub depth: u32,
+    nested_calls: Arc<AtomicU32>,
+}
+
+/// News from a call in progress.
+pub enum Event {
+    Progress { done: f64, total: Option<f64>, message: Option<String> },
+    Log { level: Level, component: String, message: String },
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self::new(CancellationToken::new())
+    }
+}
+
+impl Request {
+    pub fn new(cancel: CancellationToken) -> Self {
+        Self {
+            id: new_id(),
+            token: None,
+            cancel,
+            events: None,
+            parent: None,
+            deadline: None,
+            depth: 0,
+            nested_calls: Arc::default(),
+        }
+    }
+
+    /// The request for a call that `parent` makes.
+    pub(super) fn nested(parent: &Call) -> Result<Self, Failure> {
+        let request = &parent.request;
+        if request.depth >= DEEPEST {
+            return Err(Cause::Denied.saying(format!("Tool calls may be nested to a depth of at most {DEEPEST}.")));
+        }
+        if request.nested_calls.fetch_add(1, Ordering::Relaxed) >= MOST_NESTED_CALLS {
+            let advice =
+                format!("One request may make at most {MOST_NESTED_CALLS} nested tool calls. Do more in each call.");
+            return Err(Cause::Denied.saying(advice));
+        }
+        Ok(Self {
+            cancel: parent.stop.clone(),
+            parent: Some(Arc::clone(&parent.component)),
+            deadline: Some(parent.deadline),
+            depth: request.depth + 1,
+            ..request.clone()
+        })
+    }
+
+    /// Passes an event on, or drops it if the client is behind.
+    pub fn report(&self, event: Event) {
+        if let Some(events) = &self.events {
+            let _ = events.try_send(event);
+        }
+    }
+}
+
+/// Unique among servers, without a system call for each request.
+fn new_id() -> Arc<str> {
+    static SERVER: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(std::process::id()));
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    format!("{:016x}", SERVER.wrapping_add(COUNT.fetch_add(1, Ordering::Relaxed))).into()
+}

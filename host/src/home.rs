@@ -1,0 +1,71 @@
+//! Where toolcrib keeps its files.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::disk;
+
+/// `~/.toolcrib`, or the folder that the operator named.
+#[derive(Clone, Debug)]
+pub struct Home {
+    root: PathBuf,
+}
+
+impl Home {
+    /// Finds the home, creating it on first use.
+    pub fn open(named: Option<&Path>) -> Result<Self> {
+        let root = std::path::absolute(expand_tilde(named.unwrap_or(Path::new("~/.toolcrib")))?)?;
+        disk::create_private_folder(&root).with_context(|| {
+            format!("cannot create the home folder {}; name another with --home or TOOLCRIB_HOME", root.display())
+        })?;
+        let home = Self { root };
+        for folder in [home.components(), home.secrets(), home.cache(), home.workspace()] {
+            // On a full or read-only disk, whatever needs the folder says so, and the rest works.
+            let _ = disk::create_private_folder(&folder);
+        }
+        Ok(home)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.root.join("config.toml")
+    }
+
+    pub fn components(&self) -> PathBuf {
+        self.root.join("components")
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.root.join("data")
+    }
+
+    /// Keyed by the name that the operator gave the component, never by one that it declares.
+    pub fn database(&self, component: &str) -> PathBuf {
+        self.data().join(format!("{component}.db"))
+    }
+
+    /// A folder of its own, so that servers can watch it without hearing every audit record.
+    pub fn secrets(&self) -> PathBuf {
+        self.data().join("secrets")
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
+    /// The workspace when none is named.
+    pub fn workspace(&self) -> PathBuf {
+        self.root.join("workspace")
+    }
+}
+
+/// Replaces a leading `~` with the user's home folder.
+pub fn expand_tilde(path: &Path) -> Result<PathBuf> {
+    let Ok(rest) = path.strip_prefix("~") else { return Ok(path.to_owned()) };
+    let home = std::env::home_dir().context("cannot tell what `~` stands for: set HOME, or give an absolute path")?;
+    Ok(home.join(rest).components().collect())
+}

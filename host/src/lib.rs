@@ -1,0 +1,21 @@
+//! An MCP server that runs every tool in its own WASI sandbox.
+//!
+//! A call travels `mcp` → `dispatch` → `sandbox` → a component → `capability`.
+//! `docs/architecture.md` gives the reasons. The binary is the supported interface:
+//! these modules are private, and only its entry point is public.
+
+mod audit;
+mod capability;
+mod catalog;
+pub mod cli;
+mod config;
+mod disk;
+mod dispatch;
+mod failure;
+mod home;
+mod logging;
+mod mcp;
+mod sandbox;
+mod schema;
+mod secrets;
+mod text;

@@ -1,0 +1,62 @@
+//! The server's log, on stderr.
+
+use std::io::{self, Write};
+use std::sync::LazyLock;
+use std::sync::mpsc::{self, SyncSender};
+use std::time::Duration;
+
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+/// Lines that may wait for a slow reader before later ones are dropped.
+const BACKLOG: usize = 1024;
+
+/// How long an exiting process waits for that reader.
+const FLUSH_PATIENCE: Duration = Duration::from_millis(200);
+
+enum Entry {
+    Line(Vec<u8>),
+    Flush(SyncSender<()>),
+}
+
+/// Some clients never read stderr. A thread does the writing, so that a full pipe stalls only it.
+static WRITER: LazyLock<SyncSender<Entry>> = LazyLock::new(|| {
+    let (sender, entries) = mpsc::sync_channel(BACKLOG);
+    let _ = std::thread::Builder::new().name("log".into()).spawn(move || {
+        for entry in entries {
+            match entry {
+                Entry::Line(line) => drop(io::stderr().write_all(&line)),
+                Entry::Flush(done) => drop(done),
+            }
+        }
+    });
+    sender
+});
+
+struct Lossy;
+
+impl Write for Lossy {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let _ = WRITER.try_send(Entry::Line(line.to_vec()));
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Starts logging toolcrib's own events at `level`, and its libraries' errors.
+pub fn start(level: LevelFilter) {
+    let filter = Targets::new().with_default(level.min(LevelFilter::ERROR)).with_target("toolcrib", level);
+    let lines = tracing_subscriber::fmt::layer().with_ansi(false).with_target(false).with_writer(|| Lossy);
+    tracing_subscriber::registry().with(lines).with(filter).init();
+}
+
+/// Waits briefly for the lines logged so far to be written.
+pub fn flush() {
+    let (done, finished) = mpsc::sync_channel(0);
+    if WRITER.try_send(Entry::Flush(done)).is_ok() {
+        let _ = finished.recv_timeout(FLUSH_PATIENCE);
+    }
+}

@@ -1,0 +1,163 @@
+//! MCP over stdin and stdout.
+//!
+//! rmcp's own transport hands every read and write to another thread, and drops some bad input
+//! in silence. This one stays on the runtime's thread and answers whatever it cannot read.
+
+mod lines;
+mod message;
+mod pipes;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::service::ServerInitializeError;
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, ServiceExt};
+use tokio::io::AsyncWriteExt;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use self::lines::Lines;
+use super::Server;
+use crate::dispatch::Dispatcher;
+
+/// How long calls may go on after the end of input. Clients send SIGTERM after 2 s.
+const GRACE: Duration = Duration::from_millis(1500);
+
+/// How long the calls stopped then have to say so.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+
+/// With this much unread by the client, no more requests are read until it catches up.
+const MOST_UNSENT: usize = 16 << 20;
+
+/// Serves until input ends, output breaks, or `stop` fires.
+pub async fn serve(dispatcher: Arc<Dispatcher>, stop: CancellationToken) -> Result<()> {
+    let (input, output, _restore_on_drop) = pipes::open()?;
+    let (outbox, input_ended, abort) =
+        (Arc::new(Outbox::default()), CancellationToken::new(), CancellationToken::new());
+    let mut writer = tokio::spawn(Arc::clone(&outbox).write_to(output));
+    let transport = Stdio { lines: Lines::new(input), outbox: Arc::clone(&outbox), input_ended: input_ended.clone() };
+
+    let session = async {
+        match Server::new(dispatcher, &input_ended).serve_with_ct(transport, abort.clone()).await {
+            Ok(running) => drop(running.waiting().await?),
+            // Some clients start a server just to see that it starts.
+            Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {}
+            Err(error) => return Err(error.into()),
+        }
+        outbox.until_unsent_is_at_most(0).await;
+        Ok(())
+    };
+    let time_is_up = async {
+        let grace_is_over = async {
+            input_ended.cancelled().await;
+            tokio::time::sleep(GRACE).await;
+        };
+        stop.run_until_cancelled(grace_is_over).await;
+        abort.cancel();
+        tokio::time::sleep(LAST_WORDS).await;
+    };
+    tokio::select! {
+        outcome = session => outcome,
+        () = time_is_up => Ok(()),
+        _ = &mut writer => Ok(()),
+    }
+}
+
+/// Replies on their way out. Those that are ready together go in one write.
+#[derive(Default)]
+struct Outbox {
+    state: Mutex<Unsent>,
+    filled: Notify,
+    drained: Notify,
+}
+
+#[derive(Default)]
+struct Unsent {
+    waiting: Vec<u8>,
+    being_written: usize,
+}
+
+impl Outbox {
+    fn push(&self, message: &impl serde::Serialize) {
+        let waiting = &mut self.state.lock().waiting;
+        serde_json::to_writer(&mut *waiting, message).expect("messages are plain data");
+        waiting.push(b'\n');
+        self.filled.notify_one();
+    }
+
+    /// Returns only when the client has closed its end.
+    async fn write_to(self: Arc<Self>, mut output: pipes::Output) -> std::io::Result<Infallible> {
+        loop {
+            self.filled.notified().await;
+            let batch = {
+                let mut state = self.state.lock();
+                state.being_written = state.waiting.len();
+                std::mem::take(&mut state.waiting)
+            };
+            output.write_all(&batch).await?;
+            output.flush().await?;
+            self.state.lock().being_written = 0;
+            self.drained.notify_waiters();
+        }
+    }
+
+    async fn until_unsent_is_at_most(&self, bytes: usize) {
+        loop {
+            let drained = self.drained.notified();
+            let unsent = {
+                let state = self.state.lock();
+                state.waiting.len() + state.being_written
+            };
+            if unsent <= bytes {
+                return;
+            }
+            drained.await;
+        }
+    }
+}
+
+struct Stdio {
+    lines: Lines,
+    outbox: Arc<Outbox>,
+    input_ended: CancellationToken,
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = std::io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
+        self.outbox.push(&message);
+        // Waiting here is what holds back a tool's progress and logs.
+        let outbox = Arc::clone(&self.outbox);
+        async move {
+            outbox.until_unsent_is_at_most(MOST_UNSENT).await;
+            Ok(())
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            // Lets the calls already read run before more are taken from a long pipeline.
+            tokio::task::coop::consume_budget().await;
+            self.outbox.until_unsent_is_at_most(MOST_UNSENT).await;
+            let Some(line) = self.lines.next().await else {
+                self.input_ended.cancel();
+                return None;
+            };
+            match message::parse(&line) {
+                Ok(message) => return Some(message),
+                Err(Some(refusal)) => self.outbox.push(&refusal),
+                Err(None) => {}
+            }
+        }
+    }
+
+    async fn close(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+//! Tools and their results, in MCP's terms.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use rmcp::model::{
+    self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, MetaObject, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
+use serde_json::Value;
+
+use super::{Server, events};
+use crate::catalog::Tool;
+use crate::dispatch::Output;
+use crate::failure::{Cause, Failure};
+use crate::sandbox::wit::types::Content;
+
+pub fn listed(tool: &Tool) -> model::Tool {
+    let (described, (input, output)) = (tool.described(), tool.listed_schemas());
+    let mut listed = model::Tool::new_with_raw(tool.name.clone(), described.description.clone().map(Into::into), input);
+    listed.title = described.title.clone();
+    listed.output_schema = output;
+    listed.annotations = described.annotations.map(|hints| {
+        ToolAnnotations::from_raw(
+            None,
+            hints.read_only_hint,
+            hints.destructive_hint,
+            hints.idempotent_hint,
+            hints.open_world_hint,
+        )
+    });
+    let meta = [
+        ("toolcrib/component", Value::from(&*tool.component.name)),
+        ("toolcrib/reach", tool.component.grants.summary().into()),
+    ];
+    listed.meta = Some(MetaObject(meta.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()));
+    listed
+}
+
+pub async fn call(
+    server: &Server,
+    call: CallToolRequestParams,
+    context: RequestContext<RoleServer>,
+) -> Result<CallToolResponse, ErrorData> {
+    let arguments = Value::Object(call.arguments.unwrap_or_default());
+    let outcome =
+        events::relaying(server, &context, |request| server.dispatcher.call(&call.name, arguments, request)).await;
+    match outcome.and_then(result) {
+        Ok(result) => Ok(result.into()),
+        Err(Failure { cause: Cause::UnknownTool, message }) => Err(ErrorData::invalid_params(message, None)),
+        // Text only: clients check structured content against the output schema, even in an error.
+        Err(Failure { message, .. }) => Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into()),
+    }
+}
+
+fn result(Output { content, structured }: Output) -> Result<CallToolResult, Failure> {
+    let mut result = CallToolResult::success(content.into_iter().map(block).collect::<Result<_, _>>()?);
+    result.structured_content = structured;
+    Ok(result)
+}
+
+fn block(content: Content) -> Result<ContentBlock, Failure> {
+    Ok(match content {
+        Content::Text(text) => ContentBlock::text(text),
+        Content::Image(media) => ContentBlock::image(BASE64.encode(media.data), media.mime_type),
+        Content::Audio(media) => ContentBlock::audio(BASE64.encode(media.data), media.mime_type),
+        Content::Other(json) => serde_json::from_str(&json).map_err(|error| {
+            Cause::BadResult.saying(format!("The tool returned a content block that MCP does not have: {error}"))
+        })?,
+    })
+}

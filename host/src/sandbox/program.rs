@@ -1,0 +1,87 @@
+//! Compiled, linked code, and calling its exports in a fresh instance.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use wasmtime::component::{Component, ComponentExportIndex, ComponentNamedList, InstancePre, Lift, Lower};
+
+use super::state::new_store;
+use super::ticker::Ticker;
+use super::wit::types;
+use super::{Call, State, trap};
+use crate::failure::{Cause, Failure};
+
+/// The WIT package's version. Wasmtime matches it with any other 1.x.
+const VERSION: &str = "1.0.0";
+
+pub struct Program {
+    linked: InstancePre<State>,
+    call: Option<ComponentExportIndex>,
+    ticker: Arc<Ticker>,
+    empty_folder: Arc<File>,
+}
+
+impl Program {
+    pub(super) fn new(linked: InstancePre<State>, ticker: Arc<Ticker>, empty_folder: Arc<File>) -> Self {
+        Self { call: export(linked.component(), "tools", "call"), linked, ticker, empty_folder }
+    }
+
+    /// The names of the interfaces that it imports.
+    pub fn imports(&self) -> Vec<String> {
+        let kind = self.linked.component().component_type();
+        kind.imports(self.linked.engine()).map(|(name, _)| name.to_owned()).collect()
+    }
+
+    /// The component's description, as JSON text.
+    pub async fn describe(&self, call: &Arc<Call>) -> Result<String, Failure> {
+        let function = export(self.linked.component(), "tools", "describe");
+        self.invoke(call, function, (), |_, (description,)| Ok(description)).await
+    }
+
+    pub async fn call(&self, call: &Arc<Call>, tool: &str, arguments: &str) -> Result<types::Output, Failure> {
+        self.invoke(call, self.call, (tool, arguments), returned).await
+    }
+
+    /// Runs one export in a new instance, which is gone when this returns.
+    async fn invoke<P, R, T>(
+        &self,
+        call: &Arc<Call>,
+        function: Option<ComponentExportIndex>,
+        parameters: P,
+        finish: impl FnOnce(&State, R) -> Result<T, Failure>,
+    ) -> Result<T, Failure>
+    where
+        P: ComponentNamedList + Lower + Send + Sync,
+        R: ComponentNamedList + Lift + Send + Sync + 'static,
+    {
+        let function =
+            function.ok_or_else(|| Cause::Unavailable.saying("The component does not export that function."))?;
+        let _ticking = self.ticker.keep_ticking();
+        let mut store = new_store(self.linked.engine(), call, &self.empty_folder);
+        let run = async {
+            let instance = self.linked.instantiate_async(&mut store).await?;
+            instance.get_typed_func::<P, R>(&mut store, function)?.call_async(&mut store, parameters).await
+        };
+        match run.await {
+            Ok(results) => finish(store.data(), results),
+            Err(error) => Err(trap::explain(store.data(), &error)),
+        }
+    }
+}
+
+fn export(component: &Component, interface: &str, function: &str) -> Option<ComponentExportIndex> {
+    let interface = component.get_export_index(None, format!("toolcrib:tool/{interface}@{VERSION}").as_str())?;
+    component.get_export_index(Some(&interface), function)
+}
+
+/// A guest that handles being stopped or refused memory reports the symptom, so the cause is added.
+fn returned<T>(state: &State, (result,): (Result<T, types::Failure>,)) -> Result<T, Failure> {
+    result.map_err(|failure| match failure {
+        _ if state.call.is_over() => state.call.interruption(),
+        types::Failure::Message(message) if state.memory.exceeded => {
+            Cause::OutOfMemory.saying(format!("{}\n\n{message}", trap::out_of_memory(state)))
+        }
+        types::Failure::Message(message) => Cause::ToolError.saying(message),
+        types::Failure::NeedsInput(request) => Cause::NeedsInput.saying(request),
+    })
+}

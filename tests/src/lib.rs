@@ -1,0 +1,37 @@
+//! What the end-to-end tests stand on: the real binary in a scratch home, a real MCP client,
+//! and mocks of outside services on loopback.
+
+mod built;
+mod client;
+mod home;
+mod mock;
+mod raw;
+
+use std::time::{Duration, Instant};
+
+pub use self::built::{binary, component, repository};
+pub use self::client::{Client, Era, Notice, Reply};
+pub use self::home::{Home, Run};
+pub use self::mock::{Mock, Received};
+pub use self::raw::Raw;
+
+/// Far more than anything takes, even a first compile on a busy machine. It only ends a hung test.
+pub const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Waits until `condition` holds.
+pub async fn eventually(what: &str, mut condition: impl AsyncFnMut() -> bool) {
+    let started = Instant::now();
+    while !condition().await {
+        assert!(started.elapsed() < PATIENCE, "it never happened that {what}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+/// Asserts that a text contains each of the pieces, and shows it if not.
+#[macro_export]
+macro_rules! assert_has {
+    ($text:expr, $($piece:expr),+ $(,)?) => {{
+        let text = &$text;
+        $(assert!(text.contains($piece), "expected {:?} in:\n{text}", $piece);)+
+    }};
+}
