@@ -1,0 +1,60 @@
+# Sourced by scripts that need other programs. They go under $TOOLS, once, unless they come from apt.
+# shellcheck shell=bash
+
+# need_apt PROGRAM PACKAGE: installs a Debian package if its program is missing.
+need_apt() {
+    PATH=$PATH:/usr/sbin
+    command -v "$1" >/dev/null && return
+    local as_root=()
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2" >/dev/null
+}
+
+# need_conda NAME SPEC: installs a conda-forge package, and puts its programs on the PATH.
+need_conda() {
+    local prefix=$TOOLS/conda-$1 micromamba=micromamba platform
+    if [ ! -e "$prefix/installed" ]; then
+        if ! command -v micromamba >/dev/null; then
+            platform=$(uname -sm | sed 's/Linux/linux/; s/Darwin/osx/; s/x86_64/64/; s/ /-/')
+            curl -fsSL "https://conda.anaconda.org/conda-forge/$platform/micromamba-2.9.0-0.tar.bz2" |
+                tar -xj -C "$TOOLS" bin/micromamba
+            micromamba=$TOOLS/bin/micromamba
+        fi
+        rm -rf "$prefix"
+        "$micromamba" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$2" >/dev/null
+        touch "$prefix/installed"
+    fi
+    PATH=$prefix/bin:$PATH
+}
+
+# Puts Node 22 or later on the PATH.
+need_node() {
+    [ "$(node -p 'parseInt(process.versions.node)' 2>/dev/null || echo 0)" -ge 22 ] || need_conda node 'nodejs=22'
+}
+
+# need_npm NAME SPEC...: installs npm packages into $TOOLS/npm-NAME, and puts their programs on the PATH.
+need_npm() {
+    local prefix=$TOOLS/npm-$1
+    shift
+    need_node
+    if [ "$(cat "$prefix/installed" 2>/dev/null)" != "$*" ]; then
+        rm -rf "$prefix"
+        mkdir -p "$prefix"
+        npm install --prefix "$prefix" --silent --no-audit --no-fund --no-update-notifier "$@"
+        echo "$*" >"$prefix/installed"
+    fi
+    PATH=$prefix/node_modules/.bin:$PATH
+}
+
+# need_python NAME SPEC...: makes the environment $TOOLS/python-NAME, and puts its programs on the PATH.
+need_python() {
+    local prefix=$TOOLS/python-$1
+    shift
+    if [ "$(cat "$prefix/installed" 2>/dev/null)" != "$*" ]; then
+        python3 -m venv --clear "$prefix"
+        "$prefix/bin/pip" install --quiet --disable-pip-version-check "$@"
+        echo "$*" >"$prefix/installed"
+    fi
+    PATH=$prefix/bin:$PATH
+}
