@@ -9,6 +9,6 @@ async fn a_tool_answers_in_both_eras() {
     home.drop_in("hello");
     for era in Era::BOTH {
         let client = home.serve_in(era).await;
-        assert_eq!(client.ok("hello__greet", json!({"name": "Ada"})).await, "Hello, Ada!");
+        assert_eq!(client.ok("hello__greet", json!({"name": "Ada"})).await, json!({"result": "Hello, Ada!"}));
     }
 }
