@@ -20,7 +20,8 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     escape(text, is_unsafe)
 }
 
-fn is_unsafe(letter: char) -> bool {
+/// Whether a terminal might act on `letter`, or a reader be misled by it.
+pub fn is_unsafe(letter: char) -> bool {
     // Line and paragraph separators, direction overrides, and invisible tag characters.
     letter.is_control()
         || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')

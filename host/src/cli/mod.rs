@@ -2,6 +2,7 @@
 
 mod describe;
 mod serve;
+pub(crate) mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,7 +13,6 @@ use clap::{Parser, Subcommand};
 
 use crate::catalog::compiler;
 use crate::home::Home;
-use crate::text;
 
 /// An idle server should have no thread waiting on a timer for long.
 const THREAD_KEEP_ALIVE: Duration = Duration::from_millis(500);
@@ -54,10 +54,7 @@ pub fn main() -> ExitCode {
         runtime.shutdown_background();
         outcome
     });
-    outcome.unwrap_or_else(|error| {
-        eprintln!("error: {}", text::printable(&format!("{error:#}")));
-        ExitCode::FAILURE
-    })
+    outcome.unwrap_or_else(|error| terminal::conclude(&error))
 }
 
 async fn run(home: Option<PathBuf>, command: Command) -> Result<ExitCode> {

@@ -1,0 +1,124 @@
+//! Tables and wrapped text. Only a terminal has a width: in a pipe, lines stay whole for `grep`.
+
+use std::fmt;
+
+use console::{Style, Term, measure_text_width};
+
+use crate::text;
+
+const GAP: usize = 2;
+
+/// A last column narrower than this is harder to read than one that overflows.
+const NARROWEST_COLUMN: usize = 20;
+
+/// The columns of the terminal that stdout is, if it is one.
+pub fn width() -> Option<usize> {
+    Term::stdout().size_checked().map(|(_, columns)| columns.into())
+}
+
+/// Breaks plain text at spaces into lines of at most `width` columns. A longer word, such as a path, stays whole.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    for paragraph in text.split('\n') {
+        let (mut line, mut used) = (String::new(), 0);
+        for word in paragraph.split_inclusive(' ') {
+            let visible = measure_text_width(word.trim_end());
+            if visible > 0 && used + visible > width && !line.trim().is_empty() {
+                lines.push(line.trim_end().to_owned());
+                (line, used) = (String::new(), 0);
+            }
+            line.push_str(word);
+            used += measure_text_width(word);
+        }
+        lines.push(line.trim_end().to_owned());
+    }
+    lines
+}
+
+/// One line of plain text, and its style.
+pub struct Cell {
+    text: String,
+    style: Style,
+}
+
+impl Cell {
+    pub fn styled(text: impl AsRef<str>, style: Style) -> Self {
+        Self { text: text::one_line(text.as_ref()).into_owned(), style }
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        Self::styled(text, Style::new())
+    }
+}
+
+/// Aligned columns, of which the last wraps. It displays with no final line end, ready for `print`.
+#[derive(Default)]
+pub struct Table {
+    rows: Vec<Vec<Cell>>,
+    indent: usize,
+}
+
+impl Table {
+    /// `Table::default()` has no headings.
+    pub fn new(headings: &[&str]) -> Self {
+        let headings = headings.iter().map(|heading| Cell::styled(heading.to_uppercase(), Style::new().dim()));
+        Self { rows: vec![headings.collect()], indent: 0 }
+    }
+
+    pub fn indented(self, indent: usize) -> Self {
+        Self { indent, ..self }
+    }
+
+    pub fn row(&mut self, cells: impl IntoIterator<Item = impl Into<Cell>>) {
+        self.rows.push(cells.into_iter().map(Into::into).collect());
+    }
+
+    fn lines(&self, width: Option<usize>) -> Vec<String> {
+        let columns = self.rows.iter().map(Vec::len).max().unwrap_or(0);
+        let widest =
+            |column: usize| self.rows.iter().filter_map(|row| Some(measure_text_width(&row.get(column)?.text))).max();
+        let widths: Vec<_> = (0..columns).map(|column| widest(column).unwrap_or(0) + GAP).collect();
+        let mut lines = Vec::new();
+        for row in &self.rows {
+            let Some((last, leading)) = row.split_last() else { continue };
+            let mut lead = " ".repeat(self.indent);
+            for (Cell { text, style }, width) in leading.iter().zip(&widths) {
+                lead += &format!("{}{}", style.apply_to(text), " ".repeat(width - measure_text_width(text)));
+            }
+            let start = measure_text_width(&lead);
+            let room = width.map_or(usize::MAX, |width| width.saturating_sub(start).max(NARROWEST_COLUMN));
+            for piece in wrap(&last.text, room) {
+                lines.push(format!("{lead}{}", last.style.apply_to(piece)).trim_end().to_owned());
+                lead = " ".repeat(start);
+            }
+        }
+        lines
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.lines(width()).join("\n"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_characters_align_and_the_last_column_wraps_under_itself() {
+        let mut table = Table::default();
+        table.row(["語語", "one two three four five six seven"]);
+        table.row(["a", "b\nc"]);
+        assert_eq!(table.lines(Some(30)), ["語語  one two three four five", "      six seven", "a     b\\nc"]);
+        assert_eq!(table.lines(None)[0], "語語  one two three four five six seven");
+    }
+
+    #[test]
+    fn a_long_word_stays_whole_and_indentation_is_kept() {
+        assert_eq!(wrap("  /a/long/path and more\n\nend", 8), ["  /a/long/path", "and more", "", "end"]);
+    }
+}
