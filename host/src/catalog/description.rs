@@ -26,6 +26,15 @@ pub struct Description {
     pub description: String,
     pub tools: Vec<ToolDescription>,
     pub grants: Requests,
+    /// The exports of a plain WIT component that are not served.
+    pub skipped: Vec<Skipped>,
+}
+
+/// An export that cannot be a tool.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Skipped {
+    pub name: String,
+    pub reason: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

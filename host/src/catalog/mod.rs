@@ -22,7 +22,7 @@ use tokio::sync::watch::{Receiver, channel};
 use tokio::time::Instant;
 
 pub use self::code::Code;
-pub use self::description::{Description, Requests, ToolDescription};
+pub use self::description::{Description, Requests, Skipped, ToolDescription};
 pub use self::digest::Digest;
 pub use self::loader::{Finding, Loader};
 use self::reload::Reloader;
