@@ -28,6 +28,9 @@ pub struct Record<'a> {
     pub version: u32,
     pub time: Cow<'a, str>,
     pub request_id: Cow<'a, str>,
+    /// The W3C trace that the call was part of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace_id: Option<String>,
     pub component: Cow<'a, str>,
     pub digest: Cow<'a, str>,
     /// The tool's name, or the MCP method for resources, prompts and completions.
@@ -56,6 +59,13 @@ pub enum Outcome {
     Ok,
     #[serde(untagged)]
     Failed(Cause),
+}
+
+impl Outcome {
+    /// As the trail spells it.
+    pub fn name(self) -> String {
+        serde_json::to_value(self).and_then(serde_json::from_value).expect("an outcome is a word")
+    }
 }
 
 pub struct Audit {

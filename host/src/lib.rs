@@ -18,4 +18,6 @@ mod mcp;
 mod sandbox;
 mod schema;
 mod secrets;
+mod telemetry;
 mod text;
+mod tokens;

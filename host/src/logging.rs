@@ -1,5 +1,6 @@
 //! The server's log, on stderr.
 
+use std::backtrace::{Backtrace, BacktraceStatus};
 use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, SyncSender};
@@ -7,6 +8,9 @@ use std::time::Duration;
 
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
+
+use crate::telemetry::LogLayer;
+use crate::text;
 
 /// Lines that may wait for a slow reader before later ones are dropped.
 const BACKLOG: usize = 1024;
@@ -46,12 +50,43 @@ impl Write for Lossy {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
 /// Starts logging toolcrib's own events at `level`, and its libraries' errors.
-pub fn start(level: LevelFilter) {
+pub fn start(level: LevelFilter, format: Format) {
     let filter = Targets::new().with_default(level.min(LevelFilter::ERROR)).with_target("toolcrib", level);
     let lines = tracing_subscriber::fmt::layer().with_ansi(false).with_target(false).with_writer(|| Lossy);
-    tracing_subscriber::registry().with(lines).with(filter).init();
+    let lines = match format {
+        Format::Text => lines.boxed(),
+        Format::Json => lines.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed(),
+    };
+    tracing_subscriber::registry().with(lines).with(LogLayer).with(filter).init();
+    // The default would break the format, and block on a full pipe.
+    std::panic::set_hook(Box::new(|panic| {
+        let backtrace = Some(Backtrace::capture()).filter(|trace| trace.status() == BacktraceStatus::Captured);
+        let backtrace = backtrace.map(|trace| trace.to_string());
+        tracing::error!(backtrace, "{}", text::one_line(&panic.to_string()));
+        flush();
+    }));
 }
+
+/// Logs an event with the ids of the request that it is about.
+macro_rules! about_request {
+    ($level:ident, $request:expr, $($event:tt)+) => {
+        tracing::event!(
+            tracing::Level::$level,
+            request_id = &*$request.id,
+            trace_id = $request.trace.as_ref().map(|span| span.trace_id().to_string()),
+            span_id = $request.trace.as_ref().map(|span| span.span_id().to_string()),
+            $($event)+
+        )
+    };
+}
+pub(crate) use about_request;
 
 /// Waits briefly for the lines logged so far to be written.
 pub fn flush() {

@@ -4,6 +4,7 @@ use serde_json::json;
 use wasmtime::component::{HasSelf, Linker};
 
 use crate::dispatch::Event;
+use crate::logging::about_request;
 use crate::sandbox::State;
 use crate::sandbox::wit::context::{self, Level};
 use crate::text;
@@ -32,13 +33,13 @@ impl context::Host for State {
         }
         self.logged += 1;
         let message = text::shorten(&message, LONGEST_MESSAGE);
-        let (component, request_id) = (&*self.call.component, &*self.call.request.id);
+        let (component, request) = (&*self.call.component, &self.call.request);
         let line = text::one_line(&message);
         match level {
-            Level::Debug => tracing::debug!(component, request_id, "{line}"),
-            Level::Info => tracing::info!(component, request_id, "{line}"),
-            Level::Warning => tracing::warn!(component, request_id, "{line}"),
-            Level::Error => tracing::error!(component, request_id, "{line}"),
+            Level::Debug => about_request!(DEBUG, request, component, "{line}"),
+            Level::Info => about_request!(INFO, request, component, "{line}"),
+            Level::Warning => about_request!(WARN, request, component, "{line}"),
+            Level::Error => about_request!(ERROR, request, component, "{line}"),
         }
         self.call.request.report(Event::Log { level, component: component.to_owned(), message: message.into_owned() });
     }

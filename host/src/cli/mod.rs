@@ -3,6 +3,7 @@
 mod describe;
 mod serve;
 pub(crate) mod terminal;
+mod token;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -32,6 +33,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Serve),
+    Token(token::Token),
 
     #[command(hide = true)]
     Describe(describe::Describe),
@@ -61,6 +63,7 @@ async fn run(home: Option<PathBuf>, command: Command) -> Result<ExitCode> {
     let home = || Home::open(home.as_deref());
     match command {
         Command::Serve(serve) => serve.run(&home()?).await,
+        Command::Token(token) => token.run(&home()?),
         Command::Describe(describe) => describe.run(&home()?).await,
         Command::Compile(job) => job.run(),
     }

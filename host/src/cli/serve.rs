@@ -2,62 +2,99 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
-use tokio_util::sync::CancellationToken;
 use tracing::level_filters::LevelFilter;
 
 use crate::catalog::Catalog;
 use crate::dispatch::Dispatcher;
 use crate::home::{Home, expand_tilde};
-use crate::{logging, mcp};
+use crate::logging::{self, Format};
+use crate::mcp::http::{Address, Listener, Shutdown};
+use crate::{mcp, telemetry};
 
-/// Run the MCP server, on stdin and stdout
+/// Run the MCP server, on stdin and stdout or over HTTP
 #[derive(clap::Args)]
 pub struct Serve {
     /// A folder that the file tools may use; repeat for more. Relative paths in calls start at the first
     #[arg(long, value_name = "DIR")]
     workspace: Vec<PathBuf>,
 
-    /// The least serious messages to log on stderr
+    /// Serve HTTP on a port of loopback, or on IP:PORT. Any other address than loopback needs a token
+    #[arg(long, value_name = "ADDR")]
+    http: Option<Address>,
+
+    /// A label for this server, in /actuator/info and in telemetry
+    #[arg(long, env = "TOOLCRIB_DEPLOYMENT", value_name = "LABEL")]
+    deployment: Option<String>,
+
+    /// The least serious messages to log on stderr: off, error, warn, info, debug or trace
     #[arg(long, env = "TOOLCRIB_LOG", value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
+
+    /// How each line of the log is written
+    #[arg(long, env = "TOOLCRIB_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    log_format: Format,
 }
 
 impl Serve {
     pub async fn run(self, home: &Home) -> Result<ExitCode> {
-        logging::start(self.log_level);
-        let outcome = self.serve(home).await;
+        logging::start(self.log_level, self.log_format);
+        telemetry::start(self.deployment.as_deref());
+        let outcome = match self.serve(home).await {
+            // Whatever reads this log expects nothing but JSON.
+            Err(error) if self.log_format == Format::Json && self.log_level != LevelFilter::OFF => {
+                tracing::error!("{error:#}");
+                Ok(ExitCode::FAILURE)
+            }
+            outcome => outcome.map(|()| ExitCode::SUCCESS),
+        };
+        telemetry::stop();
         logging::flush();
-        outcome.map(|()| ExitCode::SUCCESS)
+        outcome
     }
 
     async fn serve(&self, home: &Home) -> Result<()> {
-        let stop = stop_on_signals()?;
+        let shutdown = shut_down_on_signals(self.http.is_none())?;
         raise_open_file_limit();
+        match self.http {
+            None => mcp::stdio::serve(self.dispatcher(home)?, shutdown.drain).await,
+            Some(address) => {
+                let listener = Listener::bind(address, home).await?;
+                listener.serve(self.dispatcher(home)?, self.deployment.clone(), shutdown).await
+            }
+        }
+    }
+
+    fn dispatcher(&self, home: &Home) -> Result<Arc<Dispatcher>> {
         let workspace = self.workspace.iter().map(|folder| Ok(std::path::absolute(expand_tilde(folder)?)?));
         let catalog = Catalog::open(home, &workspace.collect::<Result<Vec<_>>>()?)?;
         catalog.warm_up();
-        mcp::stdio::serve(Dispatcher::new(home, catalog), stop).await
+        Ok(Dispatcher::new(home, catalog))
     }
 }
 
-fn stop_on_signals() -> Result<CancellationToken> {
-    let stop = CancellationToken::new();
+/// The first signal drains, and the next aborts. Hearing a hang-up would undo `nohup`, so HTTP does not.
+fn shut_down_on_signals(#[cfg_attr(not(unix), expect(unused))] on_hang_up: bool) -> Result<Shutdown> {
+    let shutdown = Shutdown::default();
     #[cfg(unix)]
-    {
+    let sources = {
         use tokio::signal::unix::{SignalKind, signal};
-        for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
-            let (mut signal, stop) = (signal(kind)?, stop.clone());
-            tokio::spawn(async move { signal.recv().await.map(|()| stop.cancel()) });
-        }
-    }
+        let kinds = [SignalKind::terminate(), SignalKind::interrupt()].into_iter();
+        kinds.chain(on_hang_up.then(SignalKind::hangup)).map(signal)
+    };
     #[cfg(not(unix))]
-    {
-        let stop = stop.clone();
-        tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| stop.cancel()) });
+    let sources = [tokio::signal::windows::ctrl_c()];
+    for source in sources {
+        let (mut source, Shutdown { drain, abort }) = (source?, shutdown.clone());
+        tokio::spawn(async move {
+            while source.recv().await.is_some() {
+                if drain.is_cancelled() { abort.cancel() } else { drain.cancel() }
+            }
+        });
     }
-    Ok(stop)
+    Ok(shutdown)
 }
 
 /// The usual soft limit is no more than one call may hold, so one call could starve the rest.

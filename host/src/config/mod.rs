@@ -1,6 +1,7 @@
 //! `config.toml`: its keys, and errors that point at a line.
 
 mod component;
+mod http;
 mod values;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use serde::Deserialize;
 use toml_edit::Document;
 
 pub use self::component::{ComponentConfig, SecretConfig};
+pub use self::http::HttpConfig;
 pub use self::values::{Size, Timeout};
 use crate::capability::net::NetworkConfig;
 use crate::home::Home;
@@ -30,6 +32,7 @@ pub struct Config {
     pub workspace: Vec<PathBuf>,
     pub network: NetworkConfig,
     pub audit: AuditConfig,
+    pub http: HttpConfig,
     pub components: BTreeMap<String, ComponentConfig>,
     #[serde(skip)]
     source: Source,

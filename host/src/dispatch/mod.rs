@@ -2,25 +2,29 @@
 //! arguments, admit the call, hold it to its deadline, check the result, and audit it.
 
 mod admission;
+mod correlation;
+mod observe;
 mod output;
 mod request;
 mod schedule;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::Value;
 
 pub use self::admission::{Gate, MOST_INSTANCES};
+pub use self::correlation::{Correlation, REQUEST_ID};
+use self::observe::Observation;
 pub use self::output::Output;
-pub use self::request::{Event, Request};
+pub use self::request::{Event, Request, new_id};
 pub use self::schedule::{run, surviving_panics};
 use crate::audit::{self, Audit, Outcome, Record};
 use crate::catalog::{Catalog, Component, Snapshot, Tool};
 use crate::failure::{Cause, Failure};
 use crate::home::Home;
+use crate::logging::about_request;
 use crate::sandbox::wit::types;
 use crate::sandbox::{Call, Program};
 use crate::text;
@@ -92,11 +96,12 @@ impl Dispatcher {
             .audit
             .arguments
             .then(|| text::shorten(&arguments.to_string(), LONGEST_AUDITED_ARGUMENTS).into_owned());
-        let task = Task { component: &tool.component, name, arguments: audited, request };
+        let mut task = Task { component: &tool.component, name, arguments: audited, request };
 
         if let Err(errors) = tool.schemas().and_then(|schemas| schemas.input.accept(&mut arguments)) {
             let refusal = Cause::BadArguments.saying(format!("Invalid arguments for `{name}`:\n{errors}"));
-            return self.conclude(&task, None, Instant::now(), Err(refusal));
+            let observation = Observation::start(&mut task);
+            return self.conclude(&task, None, observation, Err(refusal));
         }
         let (tool, arguments) = (Arc::clone(tool), arguments.to_string());
         let work = move |program: Arc<Program>, call: Arc<Call>| async move {
@@ -126,14 +131,15 @@ impl Dispatcher {
     /// Runs `work` on a component under its limits, and audits it.
     pub async fn perform<T, F>(
         self: &Arc<Self>,
-        task: Task<'_>,
+        mut task: Task<'_>,
         work: impl FnOnce(Arc<Program>, Arc<Call>) -> F,
     ) -> Result<T, Failure>
     where
         T: Send + 'static,
         F: Future<Output = Result<T, Failure>> + Send + 'static,
     {
-        let (Task { component, request, .. }, started) = (&task, Instant::now());
+        let observation = Observation::start(&mut task);
+        let Task { component, request, .. } = &task;
         let mut made = None;
         let attempt = async {
             let ticket = (request.depth == 0).then(|| component.gate.join()).transpose()?;
@@ -168,7 +174,7 @@ impl Dispatcher {
             schedule::run(call, admitted).await
         };
         let outcome = attempt.await;
-        self.conclude(&task, made.as_deref(), started, outcome)
+        self.conclude(&task, made.as_deref(), observation, outcome)
     }
 
     /// Adds the denials to a failure, and records the call.
@@ -176,7 +182,7 @@ impl Dispatcher {
         &self,
         task: &Task,
         call: Option<&Call>,
-        started: Instant,
+        observation: Observation,
         outcome: Result<T, Failure>,
     ) -> Result<T, Failure> {
         let Task { component, name, arguments, request } = task;
@@ -199,25 +205,28 @@ impl Dispatcher {
             failure
         });
 
-        let (request_id, stderr) = (&*request.id, call.map(|call| call.stderr.text()).unwrap_or_default());
+        let stderr = call.map(|call| call.stderr.text()).unwrap_or_default();
         if !stderr.is_empty() {
-            tracing::info!(component = &*component.name, request_id, "stderr: {}", text::one_line(&stderr));
+            about_request!(INFO, request, component = &*component.name, "stderr: {}", text::one_line(&stderr));
         }
-        self.audit.record(&Record {
+        let record = Record {
             version: audit::VERSION,
             time: format!("{:.3}", jiff::Timestamp::now()).into(),
-            request_id: request_id.into(),
+            request_id: (*request.id).into(),
+            trace_id: request.trace.as_ref().map(|span| span.trace_id().to_string()),
             component: (*component.name).into(),
             digest: component.code.digest.as_str().into(),
             tool: (*name).into(),
-            duration_ms: started.elapsed().as_micros() as f64 / 1000.0,
+            duration_ms: observation.elapsed_ms(),
             outcome: outcome.as_ref().map_or_else(|failure| Outcome::Failed(failure.cause), |_| Outcome::Ok),
             denied,
             more_denied: (more_denied > 0).then_some(more_denied),
             parent: request.parent.as_deref().map(Into::into),
             token: request.token.as_deref().map(Into::into),
             arguments: arguments.as_deref().map(Into::into),
-        });
+        };
+        self.audit.record(&record);
+        observation.end(request, &record);
         outcome
     }
 }

@@ -5,9 +5,11 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
+use opentelemetry::trace::SpanContext;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+use super::Correlation;
 use crate::failure::{Cause, Failure};
 use crate::sandbox::Call;
 use crate::sandbox::wit::context::Level;
@@ -22,6 +24,10 @@ const MOST_NESTED_CALLS: u32 = 1000;
 pub struct Request {
     /// Follows the call, and those nested in it, through the log and the audit trail.
     pub id: Arc<str>,
+    /// The call's own span if traces are exported, or else the client's.
+    pub trace: Option<SpanContext>,
+    /// Somebody knows its id or its trace, and may look for it in the log.
+    pub followed: bool,
     /// The name of the bearer token that the client used.
     pub token: Option<Arc<str>>,
     pub cancel: CancellationToken,
@@ -50,6 +56,8 @@ impl Request {
     pub fn new(cancel: CancellationToken) -> Self {
         Self {
             id: new_id(),
+            trace: None,
+            followed: false,
             token: None,
             cancel,
             events: None,
@@ -57,6 +65,13 @@ impl Request {
             deadline: None,
             depth: 0,
             nested_calls: Arc::default(),
+        }
+    }
+
+    /// Takes on the ids that the client sent.
+    pub fn follow(&mut self, correlation: Correlation) {
+        if let Some(id) = correlation.request_id() {
+            (self.id, self.trace, self.followed) = (id, correlation.trace, true);
         }
     }
 
@@ -89,7 +104,7 @@ impl Request {
 }
 
 /// Unique among servers, without a system call for each request.
-fn new_id() -> Arc<str> {
+pub fn new_id() -> Arc<str> {
     static SERVER: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(std::process::id()));
     static COUNT: AtomicU64 = AtomicU64::new(0);
     format!("{:016x}", SERVER.wrapping_add(COUNT.fetch_add(1, Ordering::Relaxed))).into()

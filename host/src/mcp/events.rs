@@ -26,7 +26,7 @@ pub async fn relaying<T, F>(
 where
     F: Future<Output = Result<T, Failure>>,
 {
-    let mut request = Request::new(context.ct.clone());
+    let mut request = super::caller::request(context);
     let audience = Audience {
         context,
         progress: context.meta.get_progress_token(),

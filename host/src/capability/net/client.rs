@@ -74,9 +74,7 @@ impl Network {
 
     /// A client builder that trusts the configured roots, for the operator's own requests too.
     pub fn builder(&self) -> ClientBuilder {
-        // An error means that it is installed already.
-        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        install_cryptography();
         Client::builder().connect_timeout(CONNECT_TIMEOUT).tls_certs_merge(self.certificates.clone())
     }
 
@@ -107,6 +105,13 @@ impl Network {
         let built = builder().build().or_else(|_| builder().tls_certs_only([]).build());
         built.map_err(|error| format!("cannot set up the HTTP client: {:#}", anyhow::Error::from(error)))
     }
+}
+
+/// rustls needs this before its first use.
+pub fn install_cryptography() {
+    // An error means that it is installed already.
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
 /// Filters the addresses that are then dialled, so a name cannot change between check and use.

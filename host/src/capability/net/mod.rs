@@ -11,7 +11,7 @@ use std::sync::Arc;
 use url::{Host, Url};
 use wasmtime::component::Linker;
 
-pub use self::client::{Network, NetworkConfig};
+pub use self::client::{Network, NetworkConfig, install_cryptography};
 pub use self::rule::{Origin, Rule};
 use self::secret::Secret;
 pub use self::send::Sender;

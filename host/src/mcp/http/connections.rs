@@ -1,0 +1,111 @@
+//! Accepts connections, and bounds how many there are and how long each may dawdle.
+
+use std::convert::Infallible;
+use std::io::Write;
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::AsyncWriteExt;
+use tokio::net::{TcpListener, TcpStream};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::endpoint::Endpoint;
+use super::gauge::Gauge;
+
+/// Connections past the limit that still get one answer, so that a full server passes its probes.
+const MOST_SURPLUS: usize = 64;
+
+/// How long those have to ask. Probes ask at once.
+const SURPLUS_PATIENCE: Duration = Duration::from_secs(2);
+
+/// For any beyond those, without reading a byte.
+const FULL: &[u8] =
+    b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
+
+/// Twice what common proxies let through.
+const LARGEST_HEADERS: usize = 64 << 10;
+
+/// Closing with input unread resets a connection, and the client would lose the refusal that it was sent.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// Running out of file descriptors fails every `accept` at once, until some are freed.
+const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy)]
+pub struct Connection {
+    pub peer: SocketAddr,
+    pub local: SocketAddr,
+    /// It came when the server was full.
+    pub surplus: bool,
+}
+
+/// Serves until `drain` fires, then closes the socket and returns the connections that are still open.
+pub async fn accept(socket: TcpListener, endpoint: &Arc<Endpoint>, drain: &CancellationToken) -> TaskTracker {
+    let (open, admitted, over) = (TaskTracker::new(), Gauge::default(), Gauge::default());
+    while let Some(accepted) = drain.run_until_cancelled(socket.accept()).await {
+        let (stream, peer, local) = match accepted.and_then(|(stream, peer)| Ok((stream.local_addr()?, stream, peer))) {
+            Ok((local, stream, peer)) => (stream, peer, local),
+            Err(error) => {
+                tracing::warn!("cannot accept a connection: {error}");
+                tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+                continue;
+            }
+        };
+        let place = admitted.take_one(endpoint.config().http.max_connections.get() as usize);
+        let connection = Connection { peer, local, surplus: place.is_none() };
+        let Some(place) = place.or_else(|| over.take_one(MOST_SURPLUS)) else {
+            let _ = stream.into_std().and_then(|mut stream| stream.write_all(FULL));
+            continue;
+        };
+        let (endpoint, drain) = (Arc::clone(endpoint), drain.clone());
+        open.spawn(async move {
+            let _place = place;
+            serve(stream, connection, &endpoint, &drain).await;
+        });
+    }
+    open.close();
+    open
+}
+
+async fn serve(mut stream: TcpStream, connection: Connection, endpoint: &Endpoint, drain: &CancellationToken) {
+    let patience = endpoint.config().http.read_timeout.0;
+    let _ = stream.set_nodelay(true);
+    // Ends a connection whose client has stopped reading, or has vanished without closing it.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, patience.as_millis() as u32);
+
+    let has_asked = AtomicBool::new(false);
+    let respond = service_fn(|request| {
+        has_asked.store(true, Ordering::Relaxed);
+        async move { Ok::<_, Infallible>(endpoint.respond(request, connection).await) }
+    });
+    let outcome = {
+        let mut options = http1::Builder::new();
+        options.timer(TokioTimer::new()).max_header_size(LARGEST_HEADERS).keep_alive(!connection.surplus);
+        options.header_read_timeout(if connection.surplus { SURPLUS_PATIENCE } else { patience });
+        let mut serving = pin!(options.serve_connection(TokioIo::new(&mut stream), respond));
+        match drain.run_until_cancelled(serving.as_mut()).await {
+            Some(outcome) => outcome,
+            // hyper would wait for the rest of a first request's headers.
+            None if !has_asked.load(Ordering::Relaxed) => return,
+            None => {
+                serving.as_mut().graceful_shutdown();
+                serving.await
+            }
+        }
+    };
+    if !outcome.is_err_and(|error| error.is_timeout()) {
+        let discard = async {
+            stream.shutdown().await?;
+            tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+        };
+        drain.run_until_cancelled(tokio::time::timeout(LINGER, discard)).await;
+    }
+}
