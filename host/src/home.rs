@@ -1,6 +1,7 @@
 //! Where toolcrib keeps its files.
 
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use anyhow::{Context, Result};
 
@@ -10,6 +11,23 @@ use crate::disk;
 #[derive(Clone, Debug)]
 pub struct Home {
     root: PathBuf,
+    trial: Option<Trial>,
+}
+
+/// A file that one server treats as `components/NAME.wasm`, approved, so that its author can try it.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    pub name: String,
+    pub file: PathBuf,
+}
+
+impl FromStr for Trial {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (name, file) = text.split_once('=').ok_or("expected NAME=FILE")?;
+        Ok(Self { name: name.to_owned(), file: file.into() })
+    }
 }
 
 impl Home {
@@ -19,12 +37,20 @@ impl Home {
         disk::create_private_folder(&root).with_context(|| {
             format!("cannot create the home folder {}; name another with --home or TOOLCRIB_HOME", root.display())
         })?;
-        let home = Self { root };
+        let home = Self { root, trial: None };
         for folder in [home.components(), home.secrets(), home.cache(), home.workspace()] {
             // On a full or read-only disk, whatever needs the folder says so, and the rest works.
             let _ = disk::create_private_folder(&folder);
         }
         Ok(home)
+    }
+
+    pub fn trying(self, trial: Option<Trial>) -> Self {
+        Self { trial, ..self }
+    }
+
+    pub fn trial(&self) -> Option<&Trial> {
+        self.trial.as_ref()
     }
 
     pub fn root(&self) -> &Path {

@@ -8,6 +8,7 @@ mod audit;
 mod capability;
 mod catalog;
 pub mod cli;
+mod client;
 mod config;
 mod disk;
 mod dispatch;

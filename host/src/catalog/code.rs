@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tokio::sync::OnceCell;
 
 use super::Digest;
+use super::standard::{STANDARD, Standard};
 use crate::sandbox::Program;
 
 /// Compiling is outside every sandbox limit. Python and JavaScript components are 10 to 50 MB.
@@ -29,6 +30,16 @@ pub struct Code {
 impl Code {
     pub fn new(source: Source, digest: Digest) -> Arc<Self> {
         Arc::new(Self { source, digest, program: OnceCell::new() })
+    }
+
+    /// What to call it in the log.
+    pub fn name(&self) -> &str {
+        let is_it = |standard: &&Standard| standard.code.as_ref().is_some_and(|(_, digest)| *digest == self.digest);
+        match (&self.source, STANDARD.iter().find(is_it)) {
+            (_, Some(standard)) => &standard.name,
+            (Source::Standard(name), None) => name,
+            (Source::File(path), None) => path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default(),
+        }
     }
 
     /// The component in a file, as it is now.

@@ -54,7 +54,8 @@ pub fn discover(home: &Home, cache: &Cache) -> Vec<DropIn> {
         // Copying programs stage their work under hidden names.
         (!name.starts_with('.')).then(|| (name, entry.path()))
     });
-    let files: BTreeMap<_, _> = files.collect();
+    let files: BTreeMap<_, _> =
+        files.chain(home.trial().map(|trial| (trial.name.clone(), trial.file.clone()))).collect();
     if files.is_empty() {
         return Vec::new();
     }

@@ -75,6 +75,9 @@ impl Loader {
         let path = self.cache.code_path(&code.digest, &sandbox.fingerprint());
         let mut uncached = None;
         if !is_intact(&path).await {
+            // `toolcrib call` shows a notice between these two lines.
+            tracing::info!(component = code.name(), "compiling");
+            let _done = Compiling(code);
             let _lock = self.lock(code).await;
             if !is_intact(&path).await {
                 match self.compile_into(&path, code, Priority::Now).await {
@@ -162,6 +165,15 @@ impl Loader {
             }
             Err(failure) => bail!("it failed to describe itself: {}", crate::text::shorten(&failure.message, 1000)),
         }
+    }
+}
+
+/// Logs the end of a compile, however it ends.
+struct Compiling<'a>(&'a Code);
+
+impl Drop for Compiling<'_> {
+    fn drop(&mut self) {
+        tracing::info!(component = self.0.name(), "done compiling");
     }
 }
 

@@ -1,7 +1,13 @@
 //! The command line. Each command has a file.
 
+mod call;
+mod completions;
+mod demo;
 mod describe;
+mod help;
+mod list;
 mod serve;
+mod session;
 pub(crate) mod terminal;
 mod token;
 
@@ -13,18 +19,28 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::catalog::compiler;
-use crate::home::Home;
+use crate::home::{Home, Trial};
 
 /// An idle server should have no thread waiting on a timer for long.
 const THREAD_KEEP_ALIVE: Duration = Duration::from_millis(500);
 
+const EXAMPLES: &str = "\
+toolcrib demo                       See the tools at work
+toolcrib connect claude-desktop     Give them to an MCP client
+toolcrib call calculate expression='2^100'
+toolcrib help call                  Read about one command";
+
 /// An MCP server that runs every tool in its own WASI sandbox.
 #[derive(Parser)]
-#[command(name = "toolcrib", version, arg_required_else_help = true)]
+#[command(name = "toolcrib", version, arg_required_else_help = true, max_term_width = 100)]
+#[command(styles = help::STYLES, after_help = help::examples(EXAMPLES))]
 struct Cli {
     /// Where the config, components and data live [default: ~/.toolcrib]
     #[arg(long, global = true, env = "TOOLCRIB_HOME", value_name = "DIR", help_heading = "Global options")]
     home: Option<PathBuf>,
+
+    #[arg(long, global = true, hide = true, value_name = "NAME=FILE")]
+    trial: Option<Trial>,
 
     #[command(subcommand)]
     command: Command,
@@ -34,6 +50,10 @@ struct Cli {
 enum Command {
     Serve(serve::Serve),
     Token(token::Token),
+    Demo(demo::Demo),
+    List(list::List),
+    Call(call::Call),
+    Completions(completions::Completions),
 
     #[command(hide = true)]
     Describe(describe::Describe),
@@ -43,15 +63,15 @@ enum Command {
 
 /// Runs the command line. The status is 0 when done, 1 on failure and 2 for wrong usage.
 pub fn main() -> ExitCode {
-    let Cli { home, command } = Cli::parse();
-    if let Command::Compile(job) = command {
+    let cli = Cli::parse();
+    if let Command::Compile(job) = cli.command {
         job.run();
     }
     // One thread: see `dispatch::schedule`.
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().thread_keep_alive(THREAD_KEEP_ALIVE).build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
-        let outcome = runtime.block_on(run(home, command));
+        let outcome = runtime.block_on(run(cli));
         // A thread may be stuck in a system call, and nothing that it could still do is awaited.
         runtime.shutdown_background();
         outcome
@@ -59,11 +79,17 @@ pub fn main() -> ExitCode {
     outcome.unwrap_or_else(|error| terminal::conclude(&error))
 }
 
-async fn run(home: Option<PathBuf>, command: Command) -> Result<ExitCode> {
-    let home = || Home::open(home.as_deref());
+async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
+    // A client leaves the home to its server, which may not even be toolcrib.
+    let named = named.as_deref();
+    let home = || Home::open(named).map(|home| home.trying(trial.clone()));
     match command {
         Command::Serve(serve) => serve.run(&home()?).await,
         Command::Token(token) => token.run(&home()?),
+        Command::Demo(demo) => demo.run(named).await,
+        Command::List(list) => list.run(named).await,
+        Command::Call(call) => call.run(named).await,
+        Command::Completions(completions) => completions.run(),
         Command::Describe(describe) => describe.run(&home()?).await,
         Command::Compile(job) => job.run(),
     }

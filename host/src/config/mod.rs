@@ -55,10 +55,15 @@ impl Config {
     /// Reads the home's config. A missing file is an empty one.
     pub fn load(home: &Home) -> Result<Self> {
         let path = home.config();
-        match std::fs::read_to_string(&path) {
+        let mut config = match std::fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Self::parse(String::new(), path),
             read => Self::parse(read.with_context(|| format!("cannot read {}", path.display()))?, path),
+        }?;
+        // The operator named the file on this command line, which is approval enough.
+        if let Some(table) = home.trial().and_then(|trial| config.components.get_mut(&trial.name)) {
+            (table.sha256, table.enabled) = (None, None);
         }
+        Ok(config)
     }
 
     /// Reads `text` as the file at `path`.

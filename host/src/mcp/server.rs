@@ -60,7 +60,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let served = self.dispatcher.catalog().listable().await;
-        Ok(ListToolsResult::with_all_items(served.tools.values().map(|tool| tools::listed(tool)).collect()))
+        Ok(tools::list(&served))
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {

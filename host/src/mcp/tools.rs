@@ -3,17 +3,28 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use rmcp::model::{
-    self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, MetaObject, ToolAnnotations,
+    self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult, MetaObject,
+    ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
 
 use super::{Server, events};
-use crate::catalog::Tool;
+use crate::catalog::{Snapshot, Tool};
 use crate::dispatch::Output;
 use crate::failure::{Cause, Failure};
 use crate::sandbox::wit::types::Content;
+
+pub fn list(served: &Snapshot) -> ListToolsResult {
+    let mut list = ListToolsResult::with_all_items(served.tools.values().map(|tool| listed(tool)).collect());
+    // Tells a client that can wait longer that more tools are coming.
+    if !served.pending.is_empty() {
+        let pending = Value::from_iter(served.pending.iter().cloned());
+        list.meta = Some(MetaObject([("toolcrib/pending".to_owned(), pending)].into_iter().collect()));
+    }
+    list
+}
 
 pub fn listed(tool: &Tool) -> model::Tool {
     let (described, (input, output)) = (tool.described(), tool.listed_schemas());
