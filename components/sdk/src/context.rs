@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use crate::bindings::toolcrib::tool::context as host;
 pub use host::Level;
@@ -17,6 +18,9 @@ pub(crate) struct Info {
     pub workspace: Vec<PathBuf>,
     pub home: Option<PathBuf>,
     pub nested: bool,
+    pub client: Value,
+    pub answers: Map<String, Value>,
+    pub state: Option<String>,
 }
 
 /// An instance serves one call, so this cannot go stale.

@@ -5,6 +5,9 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+pub use crate::offer::{Offer, parse_texts};
+pub use crate::prompt::Prompt;
+pub use crate::resource::Resource;
 use crate::{Output, Result};
 
 /// Ties a definition to the type that a macro names after its function.

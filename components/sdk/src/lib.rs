@@ -18,8 +18,13 @@
 //! Files and settings work through `std::fs` and `std::env`. Tools stay plain functions, so
 //! `cargo test` runs them natively; only [`http`], [`database`], [`calls`] and the writing
 //! half of [`files`] need the host.
+//!
+//! Beyond tools, a component can offer a [`mod@resource`] or a [`mod@prompt`], suggest their arguments
+//! ([`completion`]), and ask the user or the model a question ([`client`]).
 
 pub mod calls;
+pub mod client;
+pub mod completion;
 pub mod context;
 pub mod database;
 #[doc(hidden)]
@@ -29,12 +34,15 @@ mod error;
 pub mod export;
 pub mod files;
 pub mod http;
+mod offer;
 mod output;
+pub mod prompt;
+pub mod resource;
 
 pub use error::{Error, Result};
 pub use output::{Output, Record, Reply, WithText};
 pub use serde_json::{Value, json};
-pub use toolcrib_sdk_macros::{data, tool};
+pub use toolcrib_sdk_macros::{data, prompt, resource, tool};
 pub use {schemars, serde, serde_json};
 
 #[doc(hidden)]

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::bindings::toolcrib::tool::types::{self, Content, Media};
 use crate::definition::output_schema;
+use crate::resource::{Contents, Link};
 use crate::{Error, Result};
 
 /// A tool's return type: a [`data`](crate::data) struct, a string, number, boolean or list
@@ -61,6 +62,18 @@ impl Output {
         self.with(Content::Audio(Media { mime_type: mime_type.into(), data }))
     }
 
+    /// Adds a resource, whole.
+    pub fn resource(self, uri: &str, contents: Contents) -> Self {
+        self.block(&json!({"type": "resource", "resource": contents.at(uri, None)}))
+    }
+
+    /// Adds a link to a resource, for the client to read if it wants to.
+    pub fn link(self, link: Link) -> Self {
+        let mut block = link.0;
+        block["type"] = "resource_link".into();
+        self.block(&block)
+    }
+
     /// Adds any other MCP content block.
     pub fn block(self, block: &Value) -> Self {
         self.with(Content::Other(block.to_string()))
@@ -82,6 +95,18 @@ impl Output {
             Content::Text(text) => Some(text.as_str()),
             _ => None,
         })
+    }
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Self {
+        Self::new().text(text)
+    }
+}
+
+impl From<&str> for Output {
+    fn from(text: &str) -> Self {
+        Self::new().text(text)
     }
 }
 

@@ -2,15 +2,16 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::ext::IdentExt;
 use syn::{Attribute, Error, Expr, ExprLit, FnArg, Ident, ItemFn, Lit, Pat, ReturnType};
 
 pub struct Signature {
     /// The function, without the parameter attributes that only the schema understands.
-    pub function: ItemFn,
+    function: ItemFn,
     pub description: String,
     pub parameters: Vec<Ident>,
     /// `struct __Arguments`, with one field for each parameter.
-    pub arguments: TokenStream,
+    arguments: TokenStream,
     pub returns: TokenStream,
 }
 
@@ -47,6 +48,49 @@ impl Signature {
         };
         Ok(Self { function, description, parameters, arguments, returns })
     }
+
+    /// Those given, or ones made from the function's name.
+    pub fn name_and_title(&self, name: Option<String>, title: Option<String>) -> (String, String) {
+        let name = name.unwrap_or_else(|| self.function.sig.ident.unraw().to_string());
+        let title = title.unwrap_or_else(|| sentence_case(&name));
+        (name, title)
+    }
+
+    /// Calls the function with the fields of `__arguments`.
+    pub fn call(&self) -> TokenStream {
+        let (ident, parameters) = (&self.function.sig.ident, &self.parameters);
+        quote! { #ident(#(__arguments.#parameters),*) }
+    }
+
+    /// The function, and beside it a definition of this kind for `component!` to find.
+    pub fn define(&self, kind: &Ident, fields: &TokenStream) -> TokenStream {
+        let Self { function, arguments, .. } = self;
+        let (ident, visibility) = (&function.sig.ident, &function.vis);
+        // A braced struct lives in the type namespace alone, so it can share the function's name.
+        quote! {
+            #[allow(clippy::too_many_arguments)]
+            #function
+
+            #[doc(hidden)]
+            #[allow(non_camel_case_types)]
+            #visibility struct #ident {}
+
+            const _: () = {
+                use ::toolcrib_sdk::definition as __sdk;
+                #arguments
+
+                impl __sdk::Defines<__sdk::#kind> for #ident {
+                    const DEFINITION: __sdk::#kind = __sdk::#kind { #fields };
+                }
+            };
+        }
+    }
+}
+
+fn sentence_case(name: &str) -> String {
+    let spaced = name.replace('_', " ");
+    let mut letters = spaced.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 fn doc_text(attributes: &[Attribute]) -> String {

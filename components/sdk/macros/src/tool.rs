@@ -1,9 +1,8 @@
 //! `#[tool]`.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::LitStr;
-use syn::ext::IdentExt;
 use syn::parse::Parser;
 
 use crate::signature::Signature;
@@ -41,48 +40,24 @@ impl Options {
 
 pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let Options { name, title, read_only, destructive, idempotent, open_world } = Options::parse(options)?;
-    let Signature { function, description, parameters, arguments, returns } = Signature::parse(item)?;
-    let (ident, visibility) = (&function.sig.ident, &function.vis);
-    let name = name.unwrap_or_else(|| ident.unraw().to_string());
-    let title = title.unwrap_or_else(|| sentence_case(&name));
+    let signature = Signature::parse(item)?;
+    let (name, title) = signature.name_and_title(name, title);
+    let (description, returns, call) = (&signature.description, &signature.returns, signature.call());
     let idempotent = idempotent || read_only;
-
-    // A braced struct lives in the type namespace alone, so it can share the function's name.
-    Ok(quote! {
-        #[allow(clippy::too_many_arguments)]
-        #function
-
-        #[doc(hidden)]
-        #[allow(non_camel_case_types)]
-        #visibility struct #ident {}
-
-        const _: () = {
-            use ::toolcrib_sdk::definition as __sdk;
-            #arguments
-
-            impl __sdk::Defines<__sdk::Tool> for #ident {
-                const DEFINITION: __sdk::Tool = __sdk::Tool {
-                    name: #name,
-                    title: #title,
-                    description: #description,
-                    read_only: #read_only,
-                    destructive: #destructive,
-                    idempotent: #idempotent,
-                    open_world: #open_world,
-                    input_schema: __sdk::input_schema::<__Arguments>,
-                    output_schema: <#returns as ::toolcrib_sdk::Reply>::schema,
-                    run: |__json| {
-                        let __arguments: __Arguments = __sdk::parse_arguments(__json)?;
-                        ::toolcrib_sdk::Reply::into_output(#ident(#(__arguments.#parameters),*))
-                    },
-                };
-            }
-        };
-    })
-}
-
-fn sentence_case(name: &str) -> String {
-    let spaced = name.replace('_', " ");
-    let mut letters = spaced.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    let fields = quote! {
+        name: #name,
+        title: #title,
+        description: #description,
+        read_only: #read_only,
+        destructive: #destructive,
+        idempotent: #idempotent,
+        open_world: #open_world,
+        input_schema: __sdk::input_schema::<__Arguments>,
+        output_schema: <#returns as ::toolcrib_sdk::Reply>::schema,
+        run: |__json| {
+            let __arguments: __Arguments = __sdk::parse_arguments(__json)?;
+            ::toolcrib_sdk::Reply::into_output(#call)
+        },
+    };
+    Ok(signature.define(&format_ident!("Tool"), &fields))
 }
