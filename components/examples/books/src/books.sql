@@ -1,0 +1,22 @@
+-- The ratings are made up, to have something to sort by.
+INSERT INTO books (title, author, genre, year, rating) VALUES
+    ('Pride and Prejudice', 'Jane Austen', 'Romance', 1813, 4.6),
+    ('Frankenstein', 'Mary Shelley', 'Horror', 1818, 4.1),
+    ('Jane Eyre', 'Charlotte Brontë', 'Romance', 1847, 4.3),
+    ('Crime and Punishment', 'Fyodor Dostoevsky', 'Fiction', 1866, 4.5),
+    ('Dracula', 'Bram Stoker', 'Horror', 1897, 3.9),
+    ('The Hound of the Baskervilles', 'Arthur Conan Doyle', 'Mystery', 1902, 4.2),
+    ('The Great Gatsby', 'F. Scott Fitzgerald', 'Fiction', 1925, 4.0),
+    ('Brave New World', 'Aldous Huxley', 'Dystopian', 1932, 4.1),
+    ('Murder on the Orient Express', 'Agatha Christie', 'Mystery', 1934, 4.3),
+    ('The Hobbit', 'J.R.R. Tolkien', 'Fantasy', 1937, 4.7),
+    ('Animal Farm', 'George Orwell', 'Satire', 1945, 4.2),
+    ('1984', 'George Orwell', 'Dystopian', 1949, 4.7),
+    ('The Lord of the Rings', 'J.R.R. Tolkien', 'Fantasy', 1954, 4.9),
+    ('Things Fall Apart', 'Chinua Achebe', 'Fiction', 1958, 4.2),
+    ('To Kill a Mockingbird', 'Harper Lee', 'Fiction', 1960, 4.8),
+    ('Dune', 'Frank Herbert', 'Science Fiction', 1965, 4.6),
+    ('One Hundred Years of Solitude', 'Gabriel García Márquez', 'Fiction', 1967, 4.5),
+    ('The Left Hand of Darkness', 'Ursula K. Le Guin', 'Science Fiction', 1969, 4.4),
+    ('The Handmaid''s Tale', 'Margaret Atwood', 'Dystopian', 1985, 4.3),
+    ('Never Let Me Go', 'Kazuo Ishiguro', 'Science Fiction', 2005, 4.0);
