@@ -1,5 +1,6 @@
 //! A component's bytes: where they are, and the program that they become when first needed.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tokio::sync::OnceCell;
 
 use super::Digest;
-use super::standard::{STANDARD, Standard};
+use super::standard::{self, STANDARD, Standard};
 use crate::sandbox::Program;
 
 /// Compiling is outside every sandbox limit. Python and JavaScript components are 10 to 50 MB.
@@ -45,6 +46,18 @@ impl Code {
     /// The component in a file, as it is now.
     pub fn from_file(path: &Path) -> Result<Arc<Self>> {
         Ok(Self::new(Source::File(path.to_owned()), Digest::of(&read(path)?)))
+    }
+
+    /// The bytes that have this digest. Whatever is made from them is stored under it, and grants are pinned to it.
+    pub fn bytes(&self) -> Result<Cow<'static, [u8]>> {
+        match &self.source {
+            Source::Standard(name) => Ok(standard::bytes(name).context("it is not built into this binary")?.into()),
+            Source::File(path) => {
+                let bytes = read(path)?;
+                ensure!(Digest::of(&bytes) == self.digest, "the file changed while it was being loaded; try again");
+                Ok(bytes.into())
+            }
+        }
     }
 }
 

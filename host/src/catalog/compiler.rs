@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
-use super::code::{self, Code, Source};
-use super::{Digest, cache, standard};
+use super::code::{Code, Source};
+use super::{cache, standard};
 use crate::sandbox::engine;
 use crate::text;
 
@@ -100,21 +100,13 @@ impl Job {
     }
 
     fn compile(&self) -> Result<()> {
-        let read;
-        let bytes = match (&self.standard, &self.file) {
-            (_, Some(path)) => {
-                read = code::read(path)?;
-                // The result is stored under the digest that grants are pinned to.
-                ensure!(
-                    Digest::of(&read).as_str() == self.digest,
-                    "the file changed while it was being loaded; try again"
-                );
-                &read
-            }
-            (name, None) => name.as_deref().and_then(standard::bytes).context("it is not built into this binary")?,
+        let source = match (&self.file, self.standard.as_deref().and_then(standard::find)) {
+            (Some(path), _) => Source::File(path.clone()),
+            (None, found) => Source::Standard(&found.context("it is not built into this binary")?.name),
         };
+        let bytes = Code::new(source, self.digest.clone().try_into().map_err(anyhow::Error::msg)?).bytes()?;
         let code =
-            engine::on_demand()?.precompile_component(bytes).map_err(|error| anyhow!(Rejected(explain(&error))))?;
+            engine::on_demand()?.precompile_component(&bytes).map_err(|error| anyhow!(Rejected(explain(&error))))?;
         let mut stdout = io::stdout().lock();
         stdout.write_all(&code)?;
         stdout.write_all(&cache::checksum(&code))?;

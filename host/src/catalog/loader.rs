@@ -153,6 +153,12 @@ impl Loader {
     pub async fn description_text(self: &Arc<Self>, code: &Arc<Code>) -> Result<String> {
         let _turn = self.describing.acquire().await?;
         let program = self.program(code).await?;
+        let (linked, source) = (Arc::clone(&program), Arc::clone(code));
+        let describe_plain =
+            move || linked.plain().map(|exports| Ok(exports.describe(&source.bytes()?).map_err(Rejected)?));
+        if let Some(described) = spawn_blocking(describe_plain).await? {
+            return described;
+        }
         let grants = Grants { limits: Limits { timeout: DESCRIBE_TIMEOUT, ..Limits::default() }, ..Grants::default() };
         let call = Call::new("describe".into(), Arc::new(grants), Request::default(), None);
         let running = Arc::clone(&call);

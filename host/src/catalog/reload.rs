@@ -11,7 +11,7 @@ use super::assemble::{Assembly, Findings, Policy};
 use super::code::Source;
 use super::discover::{DropIn, discover};
 use super::watch::Watcher;
-use super::{Code, Digest, Finding, Loader, Problem, Snapshot};
+use super::{Code, Digest, Finding, Loader, Problem, Skipped, Snapshot};
 use crate::config::Config;
 use crate::home::Home;
 
@@ -125,6 +125,13 @@ impl Reloader {
         snapshot.problems.extend(self.config_problem.clone());
         for problem in snapshot.problems.iter().filter(|problem| !previous.problems.contains(problem)) {
             tracing::warn!("{problem}");
+        }
+        for (name, component) in &snapshot.components {
+            if previous.components.get(name).is_none_or(|old| old.code.digest != component.code.digest) {
+                for Skipped { name: export, reason } in &component.description.skipped {
+                    tracing::warn!("{}", Problem::new(Some(name), &format!("`{export}` is not served: {reason}")));
+                }
+            }
         }
         self.published.send_replace(Arc::new(snapshot));
     }

@@ -105,6 +105,12 @@ impl Snapshot {
     /// Why there is no tool of this name, for the one who called it.
     pub fn explain_unknown(&self, name: &str) -> String {
         let unknown = format!("Unknown tool `{}`.", text::one_line(&text::shorten(name, 80)));
+        let skipped = name.split_once("__").and_then(|(component, export)| {
+            self.components.get(component)?.description.skipped.iter().find(|skipped| skipped.name == export)
+        });
+        if let Some(skipped) = skipped {
+            return format!("{unknown} That export is not served: {}.", text::one_line(&skipped.reason));
+        }
         let owns = |component: &str| {
             name.split_once("__").is_some_and(|(prefix, _)| prefix == component)
                 || super::standard::find(component)

@@ -3,6 +3,7 @@
 mod call;
 pub mod engine;
 mod limits;
+mod plain;
 mod program;
 mod state;
 mod streams;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use wasmtime::component::{Component, ComponentExportIndex, ComponentNamedList, InstancePre, Lift, Lower};
 
+use super::plain::{self, Exports, Function};
 use super::state::new_store;
 use super::ticker::Ticker;
 use super::wit::types;
@@ -17,13 +18,17 @@ const VERSION: &str = "1.0.0";
 pub struct Program {
     linked: InstancePre<State>,
     call: Option<ComponentExportIndex>,
+    /// For a component that does not export `tools`.
+    plain: Option<Exports>,
     ticker: Arc<Ticker>,
     empty_folder: Arc<File>,
 }
 
 impl Program {
     pub(super) fn new(linked: InstancePre<State>, ticker: Arc<Ticker>, empty_folder: Arc<File>) -> Self {
-        Self { call: export(linked.component(), "tools", "call"), linked, ticker, empty_folder }
+        let call = export(linked.component(), "tools", "call");
+        let plain = call.is_none().then(|| Exports::of(linked.component()));
+        Self { call, plain, linked, ticker, empty_folder }
     }
 
     /// The names of the interfaces that it imports.
@@ -38,8 +43,36 @@ impl Program {
         self.invoke(call, function, (), |_, (description,)| Ok(description)).await
     }
 
+    /// Its functions, if it is a plain WIT component, which cannot describe itself.
+    pub fn plain(&self) -> Option<&Exports> {
+        self.plain.as_ref()
+    }
+
     pub async fn call(&self, call: &Arc<Call>, tool: &str, arguments: &str) -> Result<types::Output, Failure> {
-        self.invoke(call, self.call, (tool, arguments), returned).await
+        match self.plain.as_ref().and_then(|exports| exports.function(tool)) {
+            Some(function) => self.invoke_plain(call, function, arguments).await,
+            None => self.invoke(call, self.call, (tool, arguments), returned).await,
+        }
+    }
+
+    /// Like `invoke`, for a function whose type is known only now.
+    async fn invoke_plain(
+        &self,
+        call: &Arc<Call>,
+        function: &Function,
+        arguments: &str,
+    ) -> Result<types::Output, Failure> {
+        let (parameters, mut results) = function.prepare(arguments)?;
+        let _ticking = self.ticker.keep_ticking();
+        let mut store = new_store(self.linked.engine(), call, &self.empty_folder);
+        let run = async {
+            let instance = self.linked.instantiate_async(&mut store).await?;
+            let function =
+                instance.get_func(&mut store, function.index).expect("the index is of this component's function");
+            function.call_async(&mut store, &parameters, &mut results).await
+        };
+        run.await.map_err(|error| trap::explain(store.data(), &error))?;
+        returned(store.data(), (plain::outcome(results.pop()),))
     }
 
     /// Runs one export in a new instance, which is gone when this returns.
