@@ -5,18 +5,23 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use crate::catalog::{Code, Description, Loader};
+use crate::catalog::{Code, Description, Loader, standard};
 use crate::home::Home;
 
 #[derive(clap::Args)]
 pub struct Describe {
+    /// A standard component's name, or a file
     file: PathBuf,
 }
 
 impl Describe {
     pub async fn run(self, home: &Home) -> Result<ExitCode> {
         let described = async {
-            let text = Loader::new(home).description_text(&Code::from_file(&self.file)?).await?;
+            let code = match self.file.to_str().and_then(standard::find).and_then(|found| found.code.clone()) {
+                Some((source, digest)) => Code::new(source, digest),
+                None => Code::from_file(&self.file)?,
+            };
+            let text = Loader::new(home).description_text(&code).await?;
             Description::parse(&text)?;
             anyhow::Ok(serde_json::from_str::<serde_json::Value>(&text)?)
         };
