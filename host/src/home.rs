@@ -31,9 +31,11 @@ impl FromStr for Trial {
 }
 
 impl Home {
+    pub const DEFAULT: &str = "~/.toolcrib";
+
     /// Finds the home, creating it on first use.
     pub fn open(named: Option<&Path>) -> Result<Self> {
-        let root = std::path::absolute(expand_tilde(named.unwrap_or(Path::new("~/.toolcrib")))?)?;
+        let root = std::path::absolute(expand_tilde(named.unwrap_or(Path::new(Self::DEFAULT)))?)?;
         disk::create_private_folder(&root).with_context(|| {
             format!("cannot create the home folder {}; name another with --home or TOOLCRIB_HOME", root.display())
         })?;

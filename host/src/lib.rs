@@ -9,6 +9,7 @@ mod capability;
 mod catalog;
 pub mod cli;
 mod client;
+mod clients;
 mod config;
 mod disk;
 mod dispatch;

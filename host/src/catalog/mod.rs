@@ -1,7 +1,7 @@
 //! What is installed: discovery, descriptions, the compile cache, and reloading.
 
 mod assemble;
-mod cache;
+pub mod cache;
 pub mod code;
 pub mod compiler;
 mod description;
@@ -21,6 +21,7 @@ use anyhow::Result;
 use tokio::sync::watch::{Receiver, channel};
 use tokio::time::Instant;
 
+pub use self::assemble::Policy;
 pub use self::code::Code;
 pub use self::description::{Description, Requests, Skipped, ToolDescription};
 pub use self::digest::Digest;

@@ -6,6 +6,8 @@ mod demo;
 mod describe;
 mod help;
 mod list;
+mod connect;
+mod doctor;
 mod serve;
 mod session;
 pub(crate) mod terminal;
@@ -54,6 +56,8 @@ enum Command {
     List(list::List),
     Call(call::Call),
     Completions(completions::Completions),
+    Connect(connect::Connect),
+    Doctor(doctor::Doctor),
 
     #[command(hide = true)]
     Describe(describe::Describe),
@@ -90,6 +94,8 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::List(list) => list.run(named).await,
         Command::Call(call) => call.run(named).await,
         Command::Completions(completions) => completions.run(),
+        Command::Connect(connect) => connect.run(&home()?),
+        Command::Doctor(doctor) => doctor.run(&home()?).await,
         Command::Describe(describe) => describe.run(&home()?).await,
         Command::Compile(job) => job.run(),
     }

@@ -1,7 +1,9 @@
 //! Says why an instance stopped, in words that its caller and its author can act on.
 
-use wasmtime::Trap;
+use std::collections::BTreeSet;
+
 use wasmtime::component::ResourceTableError;
+use wasmtime::{Trap, WasmBacktrace};
 use wasmtime_wasi::I32Exit;
 
 use super::State;
@@ -26,7 +28,9 @@ pub fn explain(state: &State, error: &wasmtime::Error) -> Failure {
         )
     } else if state.memory.exceeded {
         (Cause::OutOfMemory, out_of_memory(state))
-    } else if trap == Some(&Trap::StackOverflow) || (trap == Some(&Trap::MemoryOutOfBounds) && is_below_zero(error)) {
+    } else if trap == Some(&Trap::StackOverflow)
+        || (trap == Some(&Trap::MemoryOutOfBounds) && (is_below_zero(error) || is_recursing(error)))
+    {
         (Cause::Trapped, "The tool crashed with a stack overflow: it recursed too deeply.".to_owned())
     } else if let Some(I32Exit(status)) = error.downcast_ref() {
         (Cause::Trapped, format!("The tool exited with status {status} instead of returning a result."))
@@ -62,4 +66,10 @@ fn is_below_zero(error: &wasmtime::Error) -> bool {
     let text = format!("{error:#}");
     let address = text.split_once("at wasm address 0x").and_then(|(_, rest)| rest.split(' ').next());
     address.and_then(|digits| u64::from_str_radix(digits, 16).ok()).is_some_and(|address| address >= 0xf000_0000)
+}
+
+/// A bulk copy that overflows that stack reports no address, but the innermost frames repeat.
+fn is_recursing(error: &wasmtime::Error) -> bool {
+    let frames = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::frames).unwrap_or_default();
+    frames.len() > 2 * frames.iter().map(|frame| frame.func_index()).collect::<BTreeSet<_>>().len()
 }

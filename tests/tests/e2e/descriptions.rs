@@ -72,7 +72,10 @@ async fn every_tool_follows_the_description_rules() {
             ("has a short description", (40..=LONGEST_DESCRIPTION).contains(&description.len())),
             ("names a sibling", tools.iter().any(|other| other != tool && description.contains(text(&other["name"])))),
             ("has an output schema unless it may return images", tool["outputSchema"].is_null() == may_return_images),
-            ("has a portable schema", !["$ref", "$schema", ",\"null\"]", "\"uint"].iter().any(|word| input.contains(word))),
+            (
+                "has a portable schema",
+                !["$ref", "$schema", ",\"null\"]", "\"uint"].iter().any(|word| input.contains(word)),
+            ),
         ];
         faults.extend(rules.iter().filter(|(_, holds)| !holds).map(|(rule, _)| format!("{name} fails \"{rule}\"")));
         looseness(&tool["inputSchema"], name, &mut faults);
@@ -98,7 +101,9 @@ fn shape(schema: &Value) -> String {
     if let Some(choices) = schema["anyOf"].as_array() {
         return choices.iter().map(shape).collect::<Vec<_>>().join("; or ");
     }
-    let bound = |key: &str, words: &str| schema.get(key).map(|bound| words.replace('#', &bound.to_string())).unwrap_or_default();
+    let bound = |key: &str, words: &str| {
+        schema.get(key).map(|bound| words.replace('#', &bound.to_string())).unwrap_or_default()
+    };
     match text(&schema["type"]) {
         "string" => format!("text{}", bound("maxLength", ", up to # characters")),
         "array" => format!("list{} ({})", bound("maxItems", " of up to #"), shape(&schema["items"])),
@@ -111,7 +116,8 @@ fn rows(page: &mut String, schema: &Value, prefix: &str) {
     for (name, property) in properties(schema) {
         let required = schema["required"].as_array().is_some_and(|names| names.iter().any(|known| known == name));
         let meaning = text(&property["description"]).replace('\n', " ").replace('|', "\\|");
-        writeln!(page, "| `{prefix}{name}`{} | {} | {meaning} |", if required { "" } else { "?" }, shape(property)).unwrap();
+        writeln!(page, "| `{prefix}{name}`{} | {} | {meaning} |", if required { "" } else { "?" }, shape(property))
+            .unwrap();
         rows(page, &property["items"], &format!("{prefix}{name}[]."));
     }
 }
@@ -121,12 +127,23 @@ async fn the_tools_page_is_what_the_server_lists() {
     let mut tools = tools().await;
     let component = |tool: &Value| text(&tool["_meta"]["toolcrib/component"]).to_owned();
     tools.sort_by_key(component);
-    let mut page = "# Tools\n\n`just update` makes this page from what the server lists. A `?` marks what is optional.\n".to_owned();
+    let mut page =
+        "# Tools\n\n`just update` makes this page from what the server lists. A `?` marks what is optional.\n"
+            .to_owned();
     for group in tools.chunk_by(|a, b| component(a) == component(b)) {
         writeln!(page, "\n## {}", component(&group[0])).unwrap();
         for tool in group {
-            let hints = [("readOnlyHint", "read-only"), ("destructiveHint", "destructive"), ("idempotentHint", "idempotent"), ("openWorldHint", "open-world")];
-            let hints: String = hints.iter().filter(|(key, _)| tool["annotations"][key] == true).map(|(_, word)| format!(", {word}")).collect();
+            let hints = [
+                ("readOnlyHint", "read-only"),
+                ("destructiveHint", "destructive"),
+                ("idempotentHint", "idempotent"),
+                ("openWorldHint", "open-world"),
+            ];
+            let hints: String = hints
+                .iter()
+                .filter(|(key, _)| tool["annotations"][key] == true)
+                .map(|(_, word)| format!(", {word}"))
+                .collect();
             let (name, title, description) = (text(&tool["name"]), text(&tool["title"]), text(&tool["description"]));
             writeln!(page, "\n### `{name}`\n\n*{title}{hints}.* {description}").unwrap();
             for (heading, schema) in [("Argument", &tool["inputSchema"]), ("Result", &tool["outputSchema"])] {

@@ -3,7 +3,9 @@
 mod plain;
 mod architecture;
 mod catalog;
+mod connect;
 mod descriptions;
+mod doctor;
 mod sandbox;
 mod schemas;
 mod stdio;

@@ -61,7 +61,9 @@ async fn unreadable_messages_get_an_error_and_the_server_goes_on() {
     let home = Home::new();
     let mut raw = Raw::start(home.command(&["serve"])).await;
     let call = |arguments: String| {
-        format!(r#"{{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{{"name":"calculate","arguments":{arguments}}}}}"#)
+        format!(
+            r#"{{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{{"name":"calculate","arguments":{arguments}}}}}"#
+        )
     };
     for (line, id, code) in [
         (b"{not json".to_vec(), Value::Null, -32700),

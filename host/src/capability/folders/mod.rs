@@ -108,6 +108,10 @@ impl Grant {
         })
     }
 
+    pub fn all(&self) -> &[Folder] {
+        &self.folders
+    }
+
     pub fn is_empty(&self) -> bool {
         self.folders.is_empty()
     }

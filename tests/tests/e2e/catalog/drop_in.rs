@@ -55,7 +55,8 @@ async fn a_call_in_flight_finishes_on_the_old_version() {
     home.drop_in("unruly").configure("[components.unruly]\nread = ['$workspace']\ntimeout = '10m'");
     let client = home.serve().await;
     let replace = async {
-        eventually("it waits", async || client.notices().iter().any(|notice| matches!(notice, Notice::Progress(_)))).await;
+        eventually("it waits", async || client.notices().iter().any(|notice| matches!(notice, Notice::Progress(_))))
+            .await;
         home.drop_in_as("unruly", &offering("wave", json!({})));
         until_listed(&client, "unruly__wave", true).await;
         home.write("go", "");
@@ -75,7 +76,11 @@ async fn a_bad_file_affects_itself_alone_and_says_what_to_do() {
         ("needy", hello_with("wasi:cli/environment", "acme:cli/environment"), "acme:cli/environment"),
         ("future", hello_with("wasi:cli/environment@0.2", "wasi:cli/environment@0.3"), "WASI 0.2"),
         ("schema", offering("t", json!({"type": "object", "properties": {"a": {"type": 5}}})), "input schema of `t`"),
-        ("remote", offering("t", json!({"properties": {"a": {"$ref": "http://127.0.0.1:9/a"}}})), "input schema of `t`"),
+        (
+            "remote",
+            offering("t", json!({"properties": {"a": {"$ref": "http://127.0.0.1:9/a"}}})),
+            "input schema of `t`",
+        ),
         ("naming", offering("two words", json!({})), "must be a letter"),
         ("newer", describing(r#"{"format": 2}"#), "newer toolcrib"),
         ("babble", describing("hello"), "not JSON"),

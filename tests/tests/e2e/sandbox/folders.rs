@@ -97,7 +97,8 @@ async fn a_write_grant_allows_changes_within_it_alone() {
 #[tokio::test]
 async fn a_denial_does_not_tell_whether_the_path_exists() {
     let scene = Scene::new("").await;
-    let (present, absent) = (scene.denied("read", "private/key.txt", "").await, scene.denied("read", "private/not.txt", "").await);
+    let (present, absent) =
+        (scene.denied("read", "private/key.txt", "").await, scene.denied("read", "private/not.txt", "").await);
     assert_eq!(present.replace("key.txt", "not.txt"), absent);
     scene.denied("list", "", "").await;
 }

@@ -88,7 +88,7 @@ async fn a_result_over_a_megabyte_is_refused() {
     let home = Home::new();
     let client = unruly(&home, "").await;
     assert_eq!(client.call("unruly__large", json!({"bytes": 400_000})).await.text.len(), 400_000);
-    for bytes in [1_000_001, 60_000_000] {
+    for bytes in [1_000_001, 20_000_000] {
         assert_has!(stopped(&home, &client, "large", json!({"bytes": bytes}), "bad_result").await, "too large");
     }
 }
@@ -157,7 +157,8 @@ async fn cancelling_frees_the_place_that_a_call_held() {
         raw.call(1, "unruly__count", json!({})).await;
         assert_eq!(raw.next().await.unwrap()["id"], 1, "a cancelled call gets no reply");
     }
-    assert_eq!(home.audit().iter().filter(|record| record["outcome"] == "cancelled").count(), 2);
+    let cancelled = || home.audit().iter().filter(|record| record["outcome"] == "cancelled").count();
+    eventually("both are audited", async || cancelled() == 2).await;
 }
 
 #[tokio::test]

@@ -1,0 +1,121 @@
+//! `toolcrib doctor`.
+
+mod components;
+mod registrations;
+mod stores;
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::terminal::{self, Cell, Progress, Style, Table};
+use crate::catalog::Catalog;
+use crate::dispatch::Dispatcher;
+use crate::home::Home;
+
+/// Check the config, components, grants, stores, cache and clients
+#[derive(clap::Args)]
+#[command(after_help = "The exit status is 1 if a check fails. Warnings leave it 0.")]
+pub struct Doctor {
+    /// Print the checks as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    Warning,
+    Error,
+}
+
+#[derive(Serialize)]
+struct Check {
+    status: Status,
+    subject: String,
+    message: String,
+    /// Absent if all is well, or if the message says what to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<String>,
+}
+
+#[derive(Default)]
+struct Report(Vec<Check>);
+
+impl Report {
+    fn add(&mut self, status: Status, subject: &str, message: impl Display, fix: Option<String>) {
+        self.0.push(Check { status, subject: subject.into(), message: format!("{message:#}"), fix });
+    }
+
+    fn ok(&mut self, subject: &str, message: impl Display) {
+        self.add(Status::Ok, subject, message, None);
+    }
+
+    fn warning(&mut self, subject: &str, message: impl Display, fix: impl Into<String>) {
+        self.add(Status::Warning, subject, message, Some(fix.into()));
+    }
+
+    fn error(&mut self, subject: &str, message: impl Display, fix: impl Into<String>) {
+        self.add(Status::Error, subject, message, Some(fix.into()));
+    }
+
+    fn count(&self, status: Status) -> usize {
+        self.0.iter().filter(|check| check.status == status).count()
+    }
+
+    fn print(&self) -> Result<()> {
+        let mut table = Table::default();
+        for Check { status, subject, message, fix } in &self.0 {
+            let mark = match status {
+                Status::Ok => Cell::styled("ok", Style::new().green()),
+                Status::Warning => Cell::styled("warning", Style::new().yellow().bold()),
+                Status::Error => Cell::styled("error", Style::new().red().bold()),
+            };
+            table.row([mark, subject.into(), message.into()]);
+            if let Some(fix) = fix {
+                table.row(["".into(), "".into(), Cell::styled(format!("fix: {fix}"), Style::new().cyan())]);
+            }
+        }
+        let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let summary = match (self.count(Status::Error), self.count(Status::Warning)) {
+            (0, 0) => "No problems.".to_owned(),
+            (errors, warnings) => format!("{}, {}.", counted(errors, "error"), counted(warnings, "warning")),
+        };
+        terminal::print(format!("{table}\n\n{summary}"))
+    }
+}
+
+impl Doctor {
+    pub async fn run(self, home: &Home) -> Result<ExitCode> {
+        let (mut report, progress) = (Report::default(), Progress::spinner("Checking", "components"));
+        let dispatcher = match Catalog::open(home, &[]) {
+            Ok(catalog) => {
+                components::check(&mut report, home, &catalog).await;
+                Some(Dispatcher::new(home, catalog))
+            }
+            Err(error) => {
+                report.error(
+                    "config",
+                    error,
+                    "edit the file; until then no server starts, and no component can be checked",
+                );
+                None
+            }
+        };
+        progress.say("Checking", "stores");
+        stores::check(&mut report, home, dispatcher.as_ref()).await;
+        registrations::check(&mut report, home);
+        drop(progress);
+
+        let healthy = report.count(Status::Error) == 0;
+        if self.json {
+            terminal::print_json(&serde_json::json!({"healthy": healthy, "checks": report.0}))?;
+        } else {
+            report.print()?;
+        }
+        Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
