@@ -1,6 +1,9 @@
 # Sourced by scripts that need other programs. They go under $TOOLS, once, unless they come from apt.
 # shellcheck shell=bash
 
+TOOLS=${TOOLCRIB_TOOLS:-${CARGO_TARGET_DIR:-$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/target}/tools}
+mkdir -p "$TOOLS"
+
 # need_apt PROGRAM PACKAGE: installs a Debian package if its program is missing.
 need_apt() {
     PATH=$PATH:/usr/sbin

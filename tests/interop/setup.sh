@@ -4,11 +4,9 @@ set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
-# What the checks install is kept here between runs.
-TOOLS=${TOOLCRIB_TOOLS:-$TARGET/tools}
 SCRATCH=$(mktemp -d)
 export TOOLCRIB_HOME=$SCRATCH/home
-mkdir -p "$TOOLS" "$TOOLCRIB_HOME/components"
+mkdir -p "$TOOLCRIB_HOME/components"
 
 # Background jobs and the scratch folder end with the check.
 finish() {
