@@ -2,12 +2,12 @@
 
 mod call;
 mod completions;
+mod connect;
 mod demo;
 mod describe;
+mod doctor;
 mod help;
 mod list;
-mod connect;
-mod doctor;
 mod serve;
 mod session;
 pub(crate) mod terminal;

@@ -1,11 +1,11 @@
 //! Every end-to-end test, in one binary so that it links once.
 
-mod plain;
 mod architecture;
 mod catalog;
 mod connect;
 mod descriptions;
 mod doctor;
+mod plain;
 mod sandbox;
 mod schemas;
 mod stdio;
