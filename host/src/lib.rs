@@ -4,6 +4,7 @@
 //! `docs/architecture.md` gives the reasons. The binary is the supported interface:
 //! these modules are private, and only its entry point is public.
 
+mod agent;
 mod audit;
 mod capability;
 mod catalog;

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file.
 
+mod ask;
 mod call;
 mod completions;
 mod connect;
@@ -55,6 +56,7 @@ enum Command {
     Demo(demo::Demo),
     List(list::List),
     Call(call::Call),
+    Ask(ask::Ask),
     Completions(completions::Completions),
     Connect(connect::Connect),
     Doctor(doctor::Doctor),
@@ -93,6 +95,7 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::Demo(demo) => demo.run(named).await,
         Command::List(list) => list.run(named).await,
         Command::Call(call) => call.run(named).await,
+        Command::Ask(ask) => ask.run(named).await,
         Command::Completions(completions) => completions.run(),
         Command::Connect(connect) => connect.run(&home()?),
         Command::Doctor(doctor) => doctor.run(&home()?).await,

@@ -23,6 +23,8 @@ const LONGEST_LINE: u64 = 256 << 10;
 /// A dead server's own children may hold its stderr open.
 const DRAIN_PATIENCE: Duration = Duration::from_millis(500);
 
+const LOG_FIELDS: [&str; 4] = ["component", "request_id", "trace_id", "span_id"];
+
 type Tail = Arc<parking_lot::Mutex<VecDeque<String>>>;
 
 /// It is killed when this is dropped.
@@ -102,15 +104,17 @@ async fn listen(errors: ChildStderr, audience: Arc<dyn Audience>, tail: Tail) {
     }
 }
 
-/// Reads a line of toolcrib's own log: `TIME LEVEL MESSAGE component="NAME" …`.
+/// Reads a line of toolcrib's own log: `TIME LEVEL MESSAGE FIELD="VALUE"…`.
 fn read_log(line: &str) -> Option<Notice<'_>> {
     let (time, rest) = line.split_once(' ')?;
     time.parse::<jiff::Timestamp>().ok()?;
     let (level, rest) = rest.trim_start().split_once(' ')?;
-    let (message, source) = match rest.rsplit_once(" component=\"") {
-        Some((message, fields)) => (message, fields.split('"').next()),
-        None => (rest, None),
-    };
+    let (mut message, mut source) = (rest, None);
+    while let Some((before, value)) = message.strip_suffix('"').and_then(|fields| fields.rsplit_once("=\""))
+        && let Some((before, key)) = before.rsplit_once(' ').filter(|(_, key)| LOG_FIELDS.contains(key))
+    {
+        (message, source) = (before, source.or((key == "component").then_some(value)));
+    }
     Some(match (level, message, source) {
         ("WARN" | "ERROR", ..) => Notice::Warning { source, message },
         ("INFO", "compiling" | "done compiling", Some(component)) => {

@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::Result;
 use url::Url;
 
-pub use self::screen::Screen;
+pub use self::screen::{Screen, Work};
 use super::terminal;
 use crate::client::{Address, Client, Listing};
 
@@ -66,7 +66,7 @@ impl ServerOptions {
 
 /// `toolcrib serve`, logging enough for the screen to follow it.
 pub fn own_server(home: Option<&Path>, serving: Vec<OsString>) -> Address {
-    let fixed = ["serve", "--log-level=info"].map(OsString::from);
+    let fixed = ["serve", "--log-level=info", "--log-format=text"].map(OsString::from);
     Address::Own(fixed.into_iter().chain(home.map(|home| option("--home", home))).chain(serving).collect())
 }
 
