@@ -13,6 +13,7 @@ use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
 
 use crate::PATIENCE;
 
@@ -61,11 +62,11 @@ impl ClientHandler for Listener {
     }
 }
 
-/// The server is killed when this is dropped.
-pub struct Client<H: ClientHandler = Listener> {
+/// A server on stdio is killed when this is dropped. Over HTTP, `S` is `()`.
+pub struct Client<H: ClientHandler = Listener, S = Child> {
     pub mcp: RunningService<RoleClient, H>,
-    pub server: Child,
-    stderr: Arc<Mutex<String>>,
+    pub server: S,
+    pub(crate) stderr: Arc<Mutex<String>>,
 }
 
 /// A tool's result.
@@ -82,7 +83,9 @@ impl Client {
     pub async fn start(server: std::process::Command, era: Era) -> Self {
         Self::start_with(server, era, Listener::default()).await
     }
+}
 
+impl<S> Client<Listener, S> {
     pub fn notices(&self) -> Vec<Notice> {
         self.mcp.service().0.lock().unwrap().clone()
     }
@@ -94,14 +97,7 @@ impl<H: ClientHandler> Client<H> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let mut server = command.spawn().unwrap();
 
-        let stderr = Arc::<Mutex<String>>::default();
-        let (mut lines, log) = (BufReader::new(server.stderr.take().unwrap()).lines(), Arc::clone(&stderr));
-        let reading = tokio::spawn(async move {
-            while let Ok(Some(line)) = lines.next_line().await {
-                eprintln!("server: {line}");
-                log.lock().unwrap().push_str(&(line + "\n"));
-            }
-        });
+        let (stderr, reading) = keep_stderr(&mut server);
         let pipes = (server.stdout.take().unwrap(), server.stdin.take().unwrap());
         match handler.serve_with_lifecycle(pipes, era.lifecycle()).await {
             Ok(mcp) => Self { mcp, server, stderr },
@@ -111,7 +107,9 @@ impl<H: ClientHandler> Client<H> {
             }
         }
     }
+}
 
+impl<H: ClientHandler, S> Client<H, S> {
     /// What the server has logged so far.
     pub fn stderr(&self) -> String {
         self.stderr.lock().unwrap().clone()
@@ -148,4 +146,17 @@ impl<H: ClientHandler> Client<H> {
         assert!(reply.structured.is_none(), "an error is text only");
         reply.text
     }
+}
+
+/// Collects what a server logs. The task ends when the server does.
+pub(crate) fn keep_stderr(server: &mut Child) -> (Arc<Mutex<String>>, JoinHandle<()>) {
+    let stderr = Arc::<Mutex<String>>::default();
+    let (mut lines, log) = (BufReader::new(server.stderr.take().unwrap()).lines(), Arc::clone(&stderr));
+    let reading = tokio::spawn(async move {
+        while let Ok(Some(line)) = lines.next_line().await {
+            eprintln!("server: {line}");
+            log.lock().unwrap().push_str(&(line + "\n"));
+        }
+    });
+    (stderr, reading)
 }

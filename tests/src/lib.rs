@@ -6,6 +6,7 @@ mod client;
 mod home;
 mod mock;
 mod raw;
+mod service;
 
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,7 @@ pub use self::client::{Client, Era, Notice, Reply};
 pub use self::home::{Home, Run};
 pub use self::mock::{Mock, Received};
 pub use self::raw::Raw;
+pub use self::service::Service;
 
 /// Far more than anything takes, even a first compile on a busy machine. It only ends a hung test.
 pub const PATIENCE: Duration = Duration::from_secs(300);

@@ -27,7 +27,7 @@ impl Correlation {
     /// Reads headers or `_meta`. A `traceparent` that is not valid is ignored, as its standard says.
     pub fn read<'a>(field: impl Fn(&str) -> Option<&'a str>) -> Self {
         let id = field(REQUEST_ID).map(str::trim).filter(|id| !id.is_empty()).map(sanitised);
-        let trace = field("traceparent").map(|parent| {
+        let trace = field("traceparent").map(str::trim).filter(has_full_fields).map(|parent| {
             let state = field("tracestate").filter(|state| state.len() <= LONGEST_TRACE_STATE).unwrap_or_default();
             let fields = [("traceparent", parent), ("tracestate", state)];
             let fields = HashMap::from(fields.map(|(name, value)| (name.to_owned(), value.to_owned())));
@@ -40,6 +40,11 @@ impl Correlation {
     pub fn request_id(&self) -> Option<Arc<str>> {
         self.id.clone().or_else(|| Some(self.trace.as_ref()?.trace_id().to_string().into()))
     }
+}
+
+/// The propagator would pad a short id with zeros, and so join a trace that the client never named.
+fn has_full_fields(traceparent: &&str) -> bool {
+    traceparent.split('-').map(str::len).take(4).eq([2, 32, 16, 2])
 }
 
 /// One word that is safe in a header, a log line and a terminal.

@@ -6,6 +6,7 @@ use rmcp::RoleServer;
 use rmcp::service::RequestContext;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::dispatch::{Correlation, Request};
 
@@ -19,6 +20,8 @@ pub struct Caller {
     pub token: Option<Arc<str>>,
     /// Fires when the reply can no longer be delivered.
     pub gone: CancellationToken,
+    /// Makes a shutdown wait for the handler, which audits its call even if the client has gone.
+    pub _in_flight: TaskTrackerToken,
 }
 
 /// The dispatcher's request for one of MCP's.

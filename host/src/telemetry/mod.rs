@@ -32,7 +32,7 @@ use self::watched::Watched;
 const NAME: &str = "toolcrib";
 
 /// The longest that an exit waits for a collector that was not already known to be down.
-const EXIT_PATIENCE: Duration = Duration::from_millis(500);
+const EXIT_PATIENCE: Duration = Duration::from_millis(250);
 
 static TRACES: OnceLock<(SdkTracerProvider, SdkTracer)> = OnceLock::new();
 static LOGS: OnceLock<(SdkLoggerProvider, SdkLogger)> = OnceLock::new();

@@ -5,6 +5,8 @@ mod catalog;
 mod connect;
 mod descriptions;
 mod doctor;
+mod http;
+mod observability;
 mod plain;
 mod sandbox;
 mod schemas;

@@ -14,7 +14,6 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
 use super::endpoint::Endpoint;
 use super::gauge::Gauge;
@@ -46,9 +45,9 @@ pub struct Connection {
     pub surplus: bool,
 }
 
-/// Serves until `drain` fires, then closes the socket and returns the connections that are still open.
-pub async fn accept(socket: TcpListener, endpoint: &Arc<Endpoint>, drain: &CancellationToken) -> TaskTracker {
-    let (open, admitted, over) = (TaskTracker::new(), Gauge::default(), Gauge::default());
+/// Serves until `drain` fires, then closes the socket. Connections end after their current request.
+pub async fn accept(socket: TcpListener, endpoint: &Arc<Endpoint>, drain: &CancellationToken) {
+    let (admitted, over) = (Gauge::default(), Gauge::default());
     while let Some(accepted) = drain.run_until_cancelled(socket.accept()).await {
         let (stream, peer, local) = match accepted.and_then(|(stream, peer)| Ok((stream.local_addr()?, stream, peer))) {
             Ok((local, stream, peer)) => (stream, peer, local),
@@ -64,14 +63,12 @@ pub async fn accept(socket: TcpListener, endpoint: &Arc<Endpoint>, drain: &Cance
             let _ = stream.into_std().and_then(|mut stream| stream.write_all(FULL));
             continue;
         };
-        let (endpoint, drain) = (Arc::clone(endpoint), drain.clone());
-        open.spawn(async move {
+        let (in_flight, endpoint, drain) = (&endpoint.in_flight, Arc::clone(endpoint), drain.clone());
+        in_flight.spawn(async move {
             let _place = place;
             serve(stream, connection, &endpoint, &drain).await;
         });
     }
-    open.close();
-    open
 }
 
 async fn serve(mut stream: TcpStream, connection: Connection, endpoint: &Endpoint, drain: &CancellationToken) {

@@ -11,6 +11,7 @@ use http_body_util::Full;
 use hyper::body::Incoming;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio_util::task::TaskTracker;
 
 use super::bearer::Bearer;
 use super::connections::Connection;
@@ -18,13 +19,15 @@ use super::gauge::Gauge;
 use super::health::Health;
 use super::refusal::Refusal;
 use super::sessions::Sessions;
-use super::{Shutdown, body, origins};
+use super::{Shutdown, body, message, origins};
 use crate::config::{Config, HttpConfig};
 use crate::dispatch::{self, Correlation, Dispatcher, REQUEST_ID};
 use crate::mcp::Server;
 use crate::mcp::caller::Caller;
 
 pub struct Endpoint {
+    /// Connections, and the handlers of their requests.
+    pub in_flight: TaskTracker,
     dispatcher: Arc<Dispatcher>,
     health: Health,
     bearer: Bearer,
@@ -49,7 +52,16 @@ impl Endpoint {
         };
         let mcp = StreamableHttpService::new(server, Arc::clone(&sessions.running), options);
         let health = Health::new(Arc::clone(&dispatcher), deployment);
-        Self { dispatcher, health, bearer, buffered: Gauge::default(), sessions, mcp, shutdown }
+        Self {
+            in_flight: TaskTracker::new(),
+            dispatcher,
+            health,
+            bearer,
+            buffered: Gauge::default(),
+            sessions,
+            mcp,
+            shutdown,
+        }
     }
 
     pub fn config(&self) -> Arc<Config> {
@@ -68,7 +80,8 @@ impl Endpoint {
         }
 
         let (request_id, peer, method) = (&*id, tracing::field::display(connection.peer), request.method.clone());
-        let caller = Caller { correlation, id: Arc::clone(&id), token: None, gone: self.shutdown.abort.child_token() };
+        let (gone, _in_flight) = (self.shutdown.abort.child_token(), self.in_flight.token());
+        let caller = Caller { correlation, id: Arc::clone(&id), token: None, gone, _in_flight };
         match self.admit(request, body, caller, connection, &config.http).await {
             Ok(response) => {
                 tracing::debug!(request_id, peer, status = response.status().as_u16(), "answered {method}");
@@ -103,7 +116,7 @@ impl Endpoint {
         let token = self.bearer.check(&request.headers)?;
         let visit = self.sessions.visit(&request.headers, token.as_deref())?;
         let mut buffered = self.buffered.share();
-        let body = body::read(body, &mut buffered, config).await?;
+        let body = message::without_null_params(body::read(body, &mut buffered, config).await?);
         let place = self.sessions.reserve(&request.headers, &body, config.max_sessions.get() as usize).await?;
 
         // hyper drops this future, or the response's body, when the client goes away.

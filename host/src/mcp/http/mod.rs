@@ -10,6 +10,7 @@ mod connections;
 mod endpoint;
 mod gauge;
 mod health;
+mod message;
 mod origins;
 mod refusal;
 mod sessions;
@@ -67,7 +68,9 @@ impl Listener {
             tracing::warn!("no token is set: whoever reaches a proxy to this server can call its tools");
         }
         let endpoint = Arc::new(Endpoint::new(dispatcher, bearer, deployment, shutdown.clone()));
-        let open = connections::accept(socket, &endpoint, &shutdown.drain).await;
+        connections::accept(socket, &endpoint, &shutdown.drain).await;
+        let open = &endpoint.in_flight;
+        open.close();
 
         let patience = endpoint.config().http.shutdown_timeout;
         tracing::info!("stopping: calls in flight have {patience} to finish");

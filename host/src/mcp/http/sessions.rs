@@ -1,6 +1,5 @@
 //! Old-era sessions. rmcp runs them; this bounds their number and ties each to the token that began it.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,9 +9,9 @@ use parking_lot::Mutex;
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_server::session::SessionManager;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use serde::Deserialize;
 
 use super::gauge::{Gauge, Share};
+use super::message::may_be_initialize;
 use super::refusal::Refusal;
 use crate::config::HttpConfig;
 
@@ -100,16 +99,6 @@ impl Sessions {
 
 fn id(headers: &HeaderMap) -> Option<&str> {
     headers.get(HEADER_SESSION_ID)?.to_str().ok()
-}
-
-/// True when in doubt, so that no odd spelling starts a session that is not counted.
-fn may_be_initialize(body: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Message<'a> {
-        #[serde(borrow)]
-        method: Cow<'a, str>,
-    }
-    !body.is_empty() && !serde_json::from_slice(body).is_ok_and(|Message { method }| method != "initialize")
 }
 
 #[cfg(test)]
