@@ -2,23 +2,24 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use rusqlite::OpenFlags;
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::AuthContext;
 use rusqlite::limits::Limit;
-use rusqlite::{ErrorCode, OpenFlags};
 
 use super::authorize::authorize;
+use super::math;
 use super::private::Lease;
 use crate::sandbox::Call;
 use crate::sandbox::wit::database::Error;
 
 /// All of SQLite's memory in this process. Sorts and temporary tables count, since none go to disk.
-const HEAP_LIMIT: u64 = 1 << 30;
+pub const HEAP_LIMIT: u64 = 1 << 30;
 
 /// One string, blob or row.
-const LARGEST_VALUE: i32 = 64 << 20;
+pub const LARGEST_VALUE: i32 = 64 << 20;
 const LONGEST_SQL: i32 = 1 << 20;
 
 /// Virtual-machine steps between looks at the deadline: some tens of microseconds.
@@ -31,6 +32,7 @@ pub struct Connection {
     sqlite: Option<rusqlite::Connection>,
     /// Where the private database's connection goes back to. Others are read-only.
     pub(super) lease: Option<Lease>,
+    pub(super) call: Arc<Call>,
 }
 
 impl Connection {
@@ -57,40 +59,22 @@ impl Connection {
         call: &Arc<Call>,
     ) -> rusqlite::Result<Self> {
         let (running, waiting) = (Arc::clone(call), Arc::clone(call));
-        sqlite.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || running.check_running().is_err()))?;
-        sqlite.busy_handler(Some(move |_| {
+        sqlite.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || running.is_over()))?;
+        let mut give_up = call.deadline;
+        sqlite.busy_handler(Some(move |retries| {
+            if retries == 0 {
+                // Half of the time left, so that the caller hears "locked" and not "timed out".
+                give_up = waiting.deadline - waiting.deadline.saturating_duration_since(Instant::now()) / 2;
+            }
             std::thread::sleep(BUSY_RETRY);
-            waiting.check_running().is_ok()
+            Instant::now() < give_up && !waiting.is_over()
         }))?;
-        Ok(Self { sqlite: Some(sqlite), lease })
+        Ok(Self { sqlite: Some(sqlite), lease, call: Arc::clone(call) })
     }
 
     pub(super) fn sqlite(&self) -> &rusqlite::Connection {
         self.sqlite.as_ref().expect("it is taken only on drop")
     }
-
-    pub(super) fn explain(&self, error: rusqlite::Error) -> Error {
-        let message = match &error {
-            rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
-            rusqlite::Error::MultipleStatement => "only one statement can be run at a time".to_owned(),
-            other => other.to_string(),
-        };
-        match (error.sqlite_error_code(), &self.lease) {
-            (Some(ErrorCode::AuthorizationForStatementDenied | ErrorCode::ReadOnly), None) => read_only(),
-            (Some(ErrorCode::AuthorizationForStatementDenied), Some(_)) => Error::Denied(format!(
-                "{message}: ATTACH, VACUUM, temporary objects, extensions and most pragmas are not allowed"
-            )),
-            (Some(ErrorCode::DiskFull), Some(lease)) => Error::Failed(format!(
-                "{message}: the disk is full, or the database has reached its `database_quota` of {}",
-                lease.quota()
-            )),
-            _ => Error::Failed(message),
-        }
-    }
-}
-
-pub fn read_only() -> Error {
-    Error::Denied("the database is read-only: only statements that read it are allowed".into())
 }
 
 /// Applies the limits, and last the authorizer, after which the host's own pragmas are refused too.
@@ -106,6 +90,7 @@ pub fn confine(sqlite: &mut rusqlite::Connection, writable: bool) -> rusqlite::R
     sqlite.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     sqlite.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000)?;
     sqlite.set_limit(Limit::SQLITE_LIMIT_TRIGGER_DEPTH, 50)?;
+    math::add(sqlite)?;
     sqlite.authorizer(Some(move |context: AuthContext<'_>| authorize(&context, writable)))
 }
 
@@ -113,8 +98,11 @@ impl Drop for Connection {
     fn drop(&mut self) {
         // Closing rolls back whatever is open, so only a connection that is kept needs care.
         let (Some(mut sqlite), Some(lease)) = (self.sqlite.take(), self.lease.take()) else { return };
-        let released =
-            sqlite.progress_handler(0, None::<fn() -> bool>).and(sqlite.busy_handler(None::<fn(i32) -> bool>));
+        let released = sqlite
+            .progress_handler(0, None::<fn() -> bool>)
+            .and(sqlite.busy_handler(None::<fn(i32) -> bool>))
+            // The one setting that a guest can change and the file does not hold.
+            .and(sqlite.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, true));
         if released.is_ok() && sqlite.is_autocommit() {
             lease.give_back(sqlite);
         }

@@ -4,6 +4,8 @@
 
 mod authorize;
 mod connection;
+mod explain;
+mod math;
 mod private;
 mod statement;
 

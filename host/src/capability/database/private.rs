@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rusqlite::hooks::Wal;
+use rusqlite::wal::CheckpointMode;
 use rusqlite::{ErrorCode, OpenFlags};
 
 use super::connection::{BUSY_RETRY, Connection, confine};
@@ -17,6 +19,9 @@ const MOST_IDLE: usize = 2;
 
 /// A write-ahead log that grew in a large transaction is cut back to this.
 const JOURNAL_SIZE: i64 = 16 << 20;
+
+/// SQLite's own interval between checkpoints.
+const CHECKPOINT_PAGES: i32 = 1000;
 
 const CACHED_STATEMENTS: usize = 64;
 
@@ -81,9 +86,24 @@ impl Store {
         sqlite.pragma_update(None, "synchronous", "full")?;
         sqlite.pragma_update(None, "journal_size_limit", JOURNAL_SIZE)?;
         let page_size: u32 = sqlite.pragma_query_value(None, "page_size", |row| row.get(0))?;
-        sqlite.pragma_update(None, "max_page_count", (self.quota.0 / u64::from(page_size)).max(1) as i64)?;
+        let most_pages = (self.quota.0 / u64::from(page_size)).max(1) as i64;
+        sqlite.pragma_update(None, "max_page_count", most_pages)?;
+        sqlite.wal_hook(Some(move |log: &mut Wal, pages| {
+            checkpoint(log, pages, most_pages);
+            Ok(())
+        }))?;
         confine(&mut sqlite, true)?;
         Ok(sqlite)
+    }
+}
+
+/// An open reader keeps the log from being reused, so that rewriting one row could fill the disk.
+/// Once the log is as large as the quota, each commit therefore waits for the readers.
+fn checkpoint(log: &mut Wal, pages: i32, most_pages: i64) {
+    if pages >= CHECKPOINT_PAGES {
+        let mode = if i64::from(pages) > most_pages { CheckpointMode::TRUNCATE } else { CheckpointMode::PASSIVE };
+        // The commit stands either way, and the next one tries again.
+        let _ = log.checkpoint_v2(mode);
     }
 }
 

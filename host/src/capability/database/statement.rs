@@ -1,9 +1,10 @@
 //! Running a guest's statements, and converting their values.
 
 use rusqlite::CachedStatement;
+use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 
-use super::connection::{Connection, read_only};
+use super::connection::Connection;
 use crate::sandbox::wit::database::{Changes, Error, Parameters, Rows, Value, Window};
 
 /// The most that one query may return, counted as the host holds it.
@@ -22,6 +23,21 @@ impl Connection {
     }
 
     pub(super) fn query(&self, sql: &str, parameters: &Parameters, window: Window) -> Result<Rows, Error> {
+        match self.rows(sql, parameters, window) {
+            // Old views have strings in double quotes, which the caller cannot mend.
+            Err(Error::Failed(message))
+                if self.lease.is_none() && quoted_unknown(&message).is_some_and(|name| !sql.contains(name)) =>
+            {
+                let allow = |allowed| self.sqlite().set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, allowed);
+                allow(true).map_err(|error| self.explain(error))?;
+                let rows = self.rows(sql, parameters, window);
+                allow(false).map_err(|error| self.explain(error)).and(rows)
+            }
+            rows => rows,
+        }
+    }
+
+    fn rows(&self, sql: &str, parameters: &Parameters, window: Window) -> Result<Rows, Error> {
         let mut statement = self.prepare(sql, parameters)?;
         let mut result = Rows { columns: Vec::new(), rows: Vec::new(), more: false };
         let (mut skipped, mut bytes, mut held) = (0, 0, 0);
@@ -54,30 +70,34 @@ impl Connection {
     fn prepare(&self, sql: &str, parameters: &Parameters) -> Result<CachedStatement<'_>, Error> {
         let mut statement = self.sqlite().prepare_cached(sql).map_err(|error| self.explain(error))?;
         if self.lease.is_none() && !statement.readonly() {
-            return Err(read_only());
+            return Err(self.read_only_denial());
         }
         let wanted = statement.parameter_count();
+        if let Parameters::Positional(values) = parameters
+            && values.len() != wanted
+        {
+            let given = values.len();
+            return Err(Error::Failed(format!("wrong number of parameters: {wanted} needed, {given} given")));
+        }
         for index in 1..=wanted {
+            let name = statement.parameter_name(index).unwrap_or("?");
             let value = match parameters {
-                Parameters::Positional(values) if values.len() == wanted => &values[index - 1],
-                Parameters::Positional(values) => return Err(miscounted(wanted, values.len())),
+                // SQLite numbers `$2` by where it first stands, but whoever writes it means the second value.
+                Parameters::Positional(values) => values.get(name[1..].parse().unwrap_or(index).wrapping_sub(1)),
                 Parameters::Named(values) => {
-                    let name = statement.parameter_name(index).unwrap_or("?");
-                    let given = values.iter().find(|(key, _)| key == name || *key == name[1..]);
-                    &given.ok_or_else(|| Error::Failed(format!("no value was given for the parameter {name}")))?.1
+                    values.iter().find(|(key, _)| key == name || *key == name[1..]).map(|(_, value)| value)
                 }
             };
+            let value = value.ok_or_else(|| Error::Failed(format!("no value was given for the parameter {name}")))?;
             statement.raw_bind_parameter(index, from_guest(value)).map_err(|error| self.explain(error))?;
         }
-        match parameters {
-            Parameters::Positional(values) if values.len() != wanted => Err(miscounted(wanted, values.len())),
-            _ => Ok(statement),
-        }
+        Ok(statement)
     }
 }
 
-fn miscounted(wanted: usize, given: usize) -> Error {
-    Error::Failed(format!("the statement has {wanted} parameters, but {given} values were given"))
+/// The name, with its double quotes, that SQLite would have read as a string if it were allowed to.
+fn quoted_unknown(message: &str) -> Option<&str> {
+    Some(message.strip_prefix("no such column: ")?.split_once(" - should this be a string literal")?.0)
 }
 
 fn to_guest(cell: ValueRef<'_>) -> Value {
