@@ -14,8 +14,8 @@ use toolcrib_sdk::{Result, component, tool};
 /// - Constants: pi, e, tau.
 /// - Functions: sqrt cbrt root pow exp ln log (natural, or log(x, base)) log2 log10, sin cos tan
 ///   asin acos atan atan2 (radians, or `30 deg`) sinh cosh tanh asinh acosh atanh degrees radians
-///   hypot, abs sign floor ceil trunc round (x, places; halves away from zero) mod, min max sum mean
-///   median, factorial comb perm gcd lcm.
+///   hypot, abs sign floor ceil trunc round (x, places; halves away from zero) mod, min max sum prod mean
+///   median, stdev variance (of a sample) pstdev pvariance, factorial comb perm gcd lcm.
 ///
 /// Limits: numbers of 50,000 digits, and 200 levels of nesting.
 #[tool(read_only)]
@@ -47,3 +47,10 @@ fn date_difference(
 }
 
 component! { tools: [calculate, date_difference] }
+
+/// The same cases on every run. `PROPTEST_CASES` raises their number.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -15,9 +15,9 @@ pub struct Function {
 
 pub const ANY_NUMBER: usize = usize::MAX;
 
-pub const NAMES: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil comb cos cosh degrees exp factorial \
-                         floor gcd hypot lcm ln log log10 log2 max mean median min mod perm pow radians root round \
-                         sign sin sinh sqrt sum tan tanh trunc";
+pub const NAMES: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil comb cos cosh cot csc degrees exp \
+                         factorial floor gcd hypot lcm ln log log10 log2 max mean median min mod perm pow prod pstdev \
+                         pvariance radians root round sec sign sin sinh sqrt stdev sum tan tanh trunc variance";
 
 pub fn constant(name: &str) -> Option<Operation> {
     Some(match name {
@@ -53,6 +53,9 @@ pub fn function(name: &str) -> Option<Function> {
         "sin" => (1, 1, |x| real::sin(&x[0])),
         "cos" => (1, 1, |x| real::cos(&x[0])),
         "tan" => (1, 1, |x| real::tan(&x[0])),
+        "sec" => (1, 1, |x| Number::from(1).div(&real::cos(&x[0])?)),
+        "csc" => (1, 1, |x| Number::from(1).div(&real::sin(&x[0])?)),
+        "cot" => (1, 1, |x| real::cos(&x[0])?.div(&real::sin(&x[0])?)),
         "asin" | "arcsin" => (1, 1, |x| real::asin(&x[0])),
         "acos" | "arccos" => (1, 1, |x| real::acos(&x[0])),
         "atan" | "arctan" => (1, 1, |x| real::atan(&x[0])),
@@ -68,7 +71,12 @@ pub fn function(name: &str) -> Option<Function> {
         "min" => (1, ANY_NUMBER, |x| Ok(sorted(x)[0].clone())),
         "max" => (1, ANY_NUMBER, |x| Ok(sorted(x)[x.len() - 1].clone())),
         "sum" => (1, ANY_NUMBER, |x| fold(0, x, Number::add)),
-        "mean" | "avg" | "average" => (1, ANY_NUMBER, |x| fold(0, x, Number::add)?.div(&Number::whole(x.len())?)),
+        "mean" | "avg" | "average" => (1, ANY_NUMBER, mean),
+        "prod" | "product" => (1, ANY_NUMBER, |x| fold(1, x, Number::mul)),
+        "variance" => (1, ANY_NUMBER, |x| variance(x, x.len() - 1)),
+        "pvariance" => (1, ANY_NUMBER, |x| variance(x, x.len())),
+        "stdev" => (1, ANY_NUMBER, |x| sqrt(&variance(x, x.len() - 1)?)),
+        "pstdev" => (1, ANY_NUMBER, |x| sqrt(&variance(x, x.len())?)),
         "median" => (1, ANY_NUMBER, median),
         "factorial" | "fact" => (1, 1, |x| integers::factorial(&x[0])),
         "comb" | "choose" | "binomial" | "ncr" => (2, 2, |x| integers::comb(&x[0], &x[1])),
@@ -90,6 +98,19 @@ fn sign(x: &Number) -> Number {
 
 fn fold(start: i32, numbers: &[Number], step: fn(&Number, &Number) -> Result<Number>) -> Result<Number> {
     numbers.iter().try_fold(start.into(), |so_far, number| step(&so_far, number))
+}
+
+fn mean(numbers: &[Number]) -> Result<Number> {
+    fold(0, numbers, Number::add)?.div(&Number::whole(numbers.len())?)
+}
+
+fn variance(numbers: &[Number], divisor: usize) -> Result<Number> {
+    if divisor == 0 {
+        return Err("The variance of a sample needs at least two numbers.".into());
+    }
+    let mean = mean(numbers)?;
+    let add_square = |sum: Number, number: &Number| number.sub(&mean).and_then(|off| sum.add(&off.mul(&off)?));
+    numbers.iter().try_fold(0.into(), add_square)?.div(&Number::whole(divisor)?)
 }
 
 fn sorted(numbers: &[Number]) -> Vec<&Number> {

@@ -70,7 +70,10 @@ pub fn tokens(text: &str) -> Result<Vec<Token>> {
         let (kind, length) = next(rest, letter, in_arguments)?.ok_or_else(|| unexpected(text, at, letter))?;
         match &kind {
             Kind::Symbol('(' | '[' | '{') => brackets.push(match tokens.last().map(|token| &token.kind) {
-                Some(Kind::Name(name)) => functions::function(name).is_some(),
+                // An unknown name counts, so that the error is about the name and not its commas.
+                Some(Kind::Name(name)) => {
+                    functions::constant(name).is_none() && !matches!(name.as_str(), "x" | "of" | "off")
+                }
                 Some(Kind::Symbol('(')) => in_arguments && letter == '[',
                 _ => false,
             }),
@@ -91,7 +94,11 @@ fn next(rest: &str, letter: char, in_arguments: bool) -> Result<Option<(Kind, us
     Ok(Some(match letter {
         _ if letter.is_ascii_digit() || (letter == '.' && second.is_ascii_digit()) => {
             let (number, length) = literal::read(rest, in_arguments)?;
-            (Kind::Number(number), length)
+            let (factor, word_length) = scale_word(&rest[length..]).unwrap_or((1, 0));
+            (
+                Kind::Number(if factor == 1 { number } else { number.mul(&Number::whole(factor)?)? }),
+                length + word_length,
+            )
         }
         'a'..='z' | 'A'..='Z' => word(rest),
         '*' if second == b'*' => (Kind::Symbol('^'), 2),
@@ -108,6 +115,15 @@ fn next(rest: &str, letter: char, in_arguments: bool) -> Result<Option<(Kind, us
     }))
 }
 
+/// The factor and length of the word in `2.5 million`.
+fn scale_word(text: &str) -> Option<(u64, usize)> {
+    let start = text.trim_start_matches(' ');
+    let word = &start[..start.bytes().take_while(u8::is_ascii_alphanumeric).count()];
+    let names = ["thousand", "million", "billion", "trillion"];
+    let (power, _) = (1..).zip(names).find(|(_, name)| name.eq_ignore_ascii_case(word))?;
+    Some((1000_u64.pow(power), text.len() - start.len() + word.len()))
+}
+
 fn word(text: &str) -> (Kind, usize) {
     // Models write `math.sqrt(2)` and `Math.PI`.
     let name = ["math.", "Math.", "np."].iter().find_map(|module| text.strip_prefix(module)).unwrap_or(text);
@@ -119,6 +135,7 @@ fn word(text: &str) -> (Kind, usize) {
         word = name[..with_digits].to_ascii_lowercase();
     }
     let length = text.len() - name.len() + word.len();
+    const POWER: &str = " the power of";
     let by = text[length..].starts_with(" by");
     match word.as_str() {
         "plus" => (Kind::Symbol('+'), length),
@@ -126,6 +143,9 @@ fn word(text: &str) -> (Kind, usize) {
         "times" => (Kind::Symbol('*'), length),
         "multiplied" if by => (Kind::Symbol('*'), length + 3),
         "divided" if by => (Kind::Symbol('/'), length + 3),
+        "to" if text[length..].starts_with(POWER) => (Kind::Symbol('^'), length + POWER.len()),
+        "squared" => (Kind::Superscript(2.into()), length),
+        "cubed" => (Kind::Superscript(3.into()), length),
         "percent" => (Kind::Symbol('%'), length),
         "deg" => (Kind::Symbol('°'), length),
         "degrees" if !text[length..].trim_start().starts_with('(') => (Kind::Symbol('°'), length),
@@ -151,6 +171,7 @@ fn superscript(text: &str) -> Result<Option<(Kind, usize)>> {
 
 fn unexpected(text: &str, at: usize, letter: char) -> String {
     let advice = match letter {
+        '<' | '>' if text[at + 1..].starts_with(letter) => "For a shift write x * 2^n or x // 2^n.",
         '=' | '<' | '>' => "Equations and comparisons are not supported: give one expression to evaluate.",
         '|' => "Write abs(x) for an absolute value.",
         '\\' => "Write plain text and not LaTeX, as in sqrt(2)/3.",

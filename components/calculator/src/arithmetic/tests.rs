@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+
 use super::*;
 
 /// Checks lines of `expression => result`.
@@ -60,6 +62,7 @@ fn big_integers_and_decimals_keep_every_digit() {
         comb(52, 5) + perm(5, 2) + gcd(0, 12, 18) + lcm(4, 6) => 2598998
         pow(7, 10^30, 1000) => 1
         median(4, 1, 3, 2) + mean([1, 2]) + hypot(3, 4) => 9
+        prod(2,3,4) + variance(1, 2, 6) + pstdev(2,4,4,4,5,5,7,9) + sec(0) => 34
         sin(0) + cos(0) + ln(1) + exp(0) + acos(1) => 2",
     );
     assert_eq!(calculate("10^49999").unwrap().result.len(), 50_000);
@@ -86,6 +89,8 @@ fn what_people_type_is_understood() {
         =[1 + 2] * {3} = ? => 9
         （１＋２）＊３ => 9
         Math.SQRT(9) divided by 2 => 1.5
+        $7.5 million / 2 thousand => 3750
+        3 squared + 2 cubed + 2 to the power of 8 => 273
         max(1,2,3) + max(100,200) => 203",
     );
 }
@@ -157,6 +162,9 @@ fn mistakes_are_named() {
         1 000 => without spaces
         2x + 3 => Unknown name `x`
         sqr(4) => sqrt
+        gamma(1,2) => Unknown name `gamma`
+        stdev(1) => two numbers
+        1 << 4 => x * 2^n
         sqrt 4 => in brackets
         atan2(1) => takes 2 arguments, not 1
         1 < 2 => comparisons
@@ -205,23 +213,40 @@ fn every_listed_function_exists() {
     assert!(functions::NAMES.split(' ').all(|name| functions::function(name).is_some()));
 }
 
-#[test]
-fn any_input_gives_an_error_or_a_result_that_reads_back() {
-    let pieces = "0|1|2|7|.5|1e3|1e-99|0x|,|,000|_|.|+|-|*|/|//|%|^|!|(|(|)|)|[|]| | of |x|e|pi|√|²|⁻|°|é|$|math.";
-    let calls = functions::NAMES.split(' ').map(|name| format!("{name}("));
-    let (pieces, calls): (Vec<_>, Vec<_>) = (pieces.split('|').collect(), calls.collect());
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut accepted = 0;
-    for round in 0..30_000 {
-        let mut text: String = (0..random.usize(1..6)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-        if round % 2 == 0 {
-            text = format!("{}{text})", calls[random.usize(..calls.len())]);
-        }
+fn well_formed() -> impl Strategy<Value = String> {
+    let number = r"[0-9]{1,3}|[0-9]\.[0-9]{1,3}|1e-?[0-9]{1,2}|pi|e";
+    number.prop_recursive(3, 8, 2, |part| {
+        let name = prop::sample::select(functions::NAMES.split(' ').collect::<Vec<_>>());
+        prop_oneof![
+            (part.clone(), "[-+*/%^]|//", part.clone()).prop_map(|(a, sign, b)| format!("({a}) {sign} ({b})")),
+            (name, prop::collection::vec(part, 1..3)).prop_map(|(name, parts)| format!("{name}({})", parts.join(", "))),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(4000))]
+
+    #[test]
+    fn any_input_gives_an_error_or_a_result_that_reads_back(
+        text in prop_oneof![
+            r"([0127]|\.5|1e3|1e-99|0x|,000|//| of | million|pi|math\.|max\(|[-,_.+*/%^!()\[\] xe√²⁻°é$<]){1,6}",
+            r"\PC{1,4}",
+            well_formed(),
+        ],
+    ) {
         if let Ok(answer) = calculate(&text) {
-            let again = calculate(&answer.result).unwrap_or_else(|error| panic!("{text}: {error}"));
-            assert!(!answer.exact || again.result == answer.result, "{text}");
-            accepted += 1;
+            let again = calculate(&answer.result).map_err(TestCaseError::fail)?;
+            prop_assert!(!answer.exact || again.result == answer.result);
         }
     }
-    assert!(accepted > 1000, "only {accepted} were expressions");
+
+    #[test]
+    fn every_spelling_of_a_number_has_its_value(millions in 1..1000_u64, rest in 0..1_000_000_u64, mark in "[,_'\u{202f}]") {
+        let text = format!("{millions}{mark}{:03}{mark}{:03}", rest / 1000, rest % 1000);
+        let value = millions * 1_000_000 + rest;
+        for text in [text, format!("{value:#x}"), format!("{value:e}"), format!("{millions}.{rest:06} million")] {
+            prop_assert_eq!(calculate(&text).map(|answer| answer.result), Ok(value.to_string()));
+        }
+    }
 }

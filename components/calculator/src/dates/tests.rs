@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+
 use super::*;
 
 /// 2026-03-04T10:20:30Z.
@@ -62,6 +64,7 @@ fn ambiguous_and_impossible_dates_say_why() {
         ("2026-03-04 09:00 CST", "give an offset"),
         ("2026-03-04T09:00+25:00", "offset is from"),
         ("2026-03-04T09:00Z", "no time zone"),
+        ("1 März 2026", "`märz` is not understood"),
         ("next week", "whole date"),
         (" ", "whole date"),
     ] {
@@ -87,20 +90,19 @@ fn offsets_are_applied_and_part_days_do_not_count() {
     assert_eq!(between("2026-03-01T24:00", "2026-03-02").summary, "0 days");
 }
 
-#[test]
-fn whatever_is_read_reads_the_same_when_written_back() {
-    let pieces =
-        "2026|03|4|31|0|99999999999|-|-|/|.|:|:|T|Z|+| | |,|W|March|pm|Mon|年|é|2026-03-04|2026-03-04 |10:30|[|]";
-    let pieces: Vec<_> = pieces.split('|').collect();
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut accepted = 0;
-    for _ in 0..30_000 {
-        let text: String = (0..random.usize(1..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+proptest! {
+    #![proptest_config(crate::seeded(4000))]
+
+    #[test]
+    fn whatever_is_read_reads_the_same_when_written_back(
+        text in prop_oneof![
+            r"(2026|03|31|99999999999|March|pm|Mon|2026-03-04 ?|10:30|[-40/.:TZ+ ,W年é\[\]]|\PC){1,7}",
+            r"[0-9]{4}-0[1-9]-[0-3][0-9]([T ][0-2][0-9]:[0-5][0-9](:[0-5][0-9](\.[0-9]{1,12})?)?(Z|[-+][01][0-9]:?30)?)?",
+        ],
+    ) {
         if let Ok(first) = difference(&text, &text, NOW) {
             let again = between(&text, &first.start);
-            assert_eq!((again.end, again.days, again.seconds.unwrap_or(0.0)), (first.start, 0, 0.0), "{text}");
-            accepted += 1;
+            prop_assert_eq!((again.end, again.days, again.seconds.unwrap_or(0.0)), (first.start, 0, 0.0));
         }
     }
-    assert!(accepted > 500, "only {accepted} were dates");
 }

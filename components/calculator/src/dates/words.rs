@@ -12,13 +12,15 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
     let mut words = Vec::new();
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
-        let run = |belongs: fn(&u8) -> bool| &rest[..rest.bytes().take_while(belongs).count()];
-        let (digits, letters) = (run(u8::is_ascii_digit), run(u8::is_ascii_alphabetic));
+        let run = |belongs: fn(char) -> bool| &rest[..rest.find(|sign| !belongs(sign)).unwrap_or(rest.len())];
+        let digits = run(|sign| sign.is_ascii_digit());
+        // Accents belong to the word, so that an error can quote `märz` whole.
+        let letters = run(|sign| sign.is_alphabetic() && sign < 'Ā');
         rest = &rest[first.len_utf8().max(digits.len()).max(letters.len())..];
         let in_seconds = matches!(words[..], [.., Word::Mark(':'), _, Word::Mark(':'), _]);
         words.push(match first {
             '0'..='9' => Word::Digits(digits),
-            'a'..='z' => Word::Letters(letters),
+            _ if !letters.is_empty() => Word::Letters(letters),
             ',' if in_seconds && rest.starts_with(|next: char| next.is_ascii_digit()) => Word::Mark('.'),
             '−' | '–' | '‐' | '‑' => Word::Mark('-'),
             ',' | '\u{200e}' | '\u{feff}' => continue,
