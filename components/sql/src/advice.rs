@@ -16,12 +16,14 @@ pub fn explain(error: &Error, query: &str, source: &Source) -> String {
     let message = error.to_string();
     let message = message.trim_end_matches('.');
     let tables = || schema::tables(&source.database).unwrap_or_default();
-    let advice = if matches!(error, Error::Denied(_)) || message.contains("readonly database") {
+    let advice = if matches!(error, Error::Denied(_)) {
         "query_sql only reads, and nothing was changed.".into()
     } else if let Some(missing) = missing_name(message, "no such table: ") {
         if source.is_placeholder() { source::choices() } else { real_tables(missing, &tables()) }
     } else if let Some(missing) = missing_name(message, "no such column: ").or(missing_name(message, "using column ")) {
         real_columns(missing, query, source, tables())
+    } else if message.contains("parameter") {
+        "Give `parameters` as an array for `?`, or as an object for `:name`.".into()
     } else if message.contains("syntax error") || message.contains("no such function") {
         "The dialect is SQLite. To list tables and columns use describe_database.".into()
     } else if message.contains("not a database") || message.contains("database is locked") {
@@ -29,7 +31,8 @@ pub fn explain(error: &Error, query: &str, source: &Source) -> String {
     } else {
         String::new()
     };
-    format!("{message}. {advice}").trim_end().into()
+    let stop = if message.ends_with('?') { "" } else { "." };
+    format!("{message}{stop} {advice}").trim_end().into()
 }
 
 /// Why a database as a whole cannot be read.

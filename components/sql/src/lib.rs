@@ -6,6 +6,7 @@ mod cell;
 mod overview;
 mod page;
 mod parameters;
+mod resources;
 mod schema;
 mod source;
 
@@ -21,7 +22,7 @@ use source::Source;
 ///
 /// Returns up to 1,000 rows or 40,000 characters at a time, so aggregate in SQL where you can.
 /// Integers beyond ±(2^53 - 1) and infinities arrive as strings. Blobs, text that is not UTF-8 and
-/// values cut for length arrive as objects with a `type`.
+/// values cut for length arrive as objects with a `type`. Limits: 64 MiB for a value, 1 GiB for a sort.
 #[tool(read_only, title = "Query SQL")]
 fn query_sql(
     /// One statement, such as `SELECT name FROM pets WHERE age > ? ORDER BY name`.
@@ -29,7 +30,7 @@ fn query_sql(
     query: String,
     /// A configured database's name, or a SQLite file's path in the workspace. Optional when there is
     /// only one.
-    #[schemars(length(max = 4096))]
+    #[schemars(length(min = 1, max = 4096))]
     database: Option<String>,
     /// An array of values for `?`, or an object of values for `:name`.
     parameters: Option<Arguments>,
@@ -43,7 +44,7 @@ fn query_sql(
     let (offset, nested) = (offset.unwrap_or(0).into(), context::is_nested());
     let rows = source.database.page(&query, &parameters, page::window(offset, nested));
     let rows = rows.map_err(|error| advice::explain(&error, &query, &source))?;
-    let page = if nested { page::whole(rows)? } else { page::piece(rows, offset) };
+    let page = if nested { page::whole(rows)? } else { page::piece(rows, offset)? };
     Ok(Page { database: source.name, ..page })
 }
 
@@ -55,10 +56,10 @@ fn query_sql(
 fn describe_database(
     /// A configured database's name, or a SQLite file's path in the workspace. Optional when there is
     /// only one.
-    #[schemars(length(max = 4096))]
+    #[schemars(length(min = 1, max = 4096))]
     database: Option<String>,
     /// Describe this table or view alone, with the statement that created it.
-    #[schemars(length(max = 1000))]
+    #[schemars(length(min = 1, max = 1000))]
     table: Option<String>,
     /// How many tables to skip: the last result's `next_offset`.
     #[schemars(range(max = 1_000_000))]
@@ -69,5 +70,13 @@ fn describe_database(
 
 component! {
     tools: [query_sql, describe_database],
+    resources: [resources::database_schema],
     grants: { "read": ["$workspace"] },
+}
+
+/// The same cases on every run. `PROPTEST_CASES` raises their number.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -11,8 +11,6 @@ use crate::source::{self, Source};
 
 /// Row counts are a courtesy, and must not hold up the schema of a large database.
 const COUNTING_TIME: Duration = Duration::from_secs(2);
-/// A longer list would crowd out the tables.
-const MAX_DATABASES: usize = 100;
 
 #[data]
 #[derive(Default)]
@@ -34,7 +32,7 @@ pub struct Overview {
 pub fn describe(database: Option<&str>, only: Option<&str>, offset: usize) -> Result<Overview> {
     let mut overview = Overview::default();
     if database.is_none() {
-        overview.databases = Some(source::available().into_iter().take(MAX_DATABASES).collect());
+        overview.databases = Some(source::available());
         overview.note = match source::candidates().len() {
             0 => Some(source::choices()),
             1 => None,

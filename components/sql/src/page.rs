@@ -56,7 +56,10 @@ pub fn whole(found: Rows) -> Result<Page> {
 }
 
 /// As many whole rows as fit. Values are cut only in a row that is too long by itself.
-pub fn piece(Rows { columns, mut rows, more }: Rows, offset: u64) -> Page {
+pub fn piece(Rows { columns, mut rows, more }: Rows, offset: u64) -> Result<Page> {
+    if more && rows.is_empty() {
+        fail!("Row {} is too large to hold in memory. Select fewer columns, or parts of them with substr.", offset + 1);
+    }
     let heading: usize = columns.iter().map(|name| cell::text_width(name)).sum();
     let room = MAX_CHARACTERS.saturating_sub(heading).max(MIN_ROW_CHARACTERS);
     let mut used = 0;
@@ -86,7 +89,7 @@ pub fn piece(Rows { columns, mut rows, more }: Rows, offset: u64) -> Page {
         notes.push(format!("The query has no rows after offset {offset}."));
     }
     let note = (!notes.is_empty()).then(|| notes.join(" "));
-    Page { columns, rows, truncated: more || !cuts.is_empty(), next_offset, note, ..Page::default() }
+    Ok(Page { columns, rows, truncated: more || !cuts.is_empty(), next_offset, note, ..Page::default() })
 }
 
 fn whole_row(row: Vec<Value>) -> Vec<Cell> {
@@ -131,6 +134,7 @@ fn quoted_numbers(columns: &[String], rows: &[Vec<Value>]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use toolcrib_sdk::json;
 
     use super::*;
@@ -141,7 +145,8 @@ mod tests {
 
     #[test]
     fn a_long_value_is_cut_and_its_neighbours_are_not() {
-        let page = piece(found(&[vec![7.into(), "語".repeat(100_000).into(), "x".repeat(500).into()]], false), 0);
+        let page =
+            piece(found(&[vec![7.into(), "語".repeat(100_000).into(), "x".repeat(500).into()]], false), 0).unwrap();
         let row = json!(page.rows[0]);
         assert_eq!((&row[0], &row[1]["length"], &row[2]), (&json!(7), &json!(100_000), &json!("x".repeat(500))));
         let kept = row[1]["text"].as_str().unwrap().chars().count();
@@ -156,28 +161,32 @@ mod tests {
         assert!(whole(found(&rows, true)).unwrap_err().message().contains("too large"));
     }
 
-    #[test]
-    fn pieces_are_bounded_and_hold_each_row_once() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut value = || {
-            let length = 1 << random.usize(..17);
-            match random.u8(..5) {
-                0 => Value::Blob(vec![random.u8(..); length]),
-                1 => Value::RawText([random.u8(..), 0xff].repeat(length)),
-                2 => Value::Real(f64::from_bits(random.u64(..))),
-                _ => Value::Text(["a", "\"", "\u{1}", "😀"][random.usize(..4)].repeat(length)),
+    fn long_value() -> impl Strategy<Value = Value> {
+        let length = || (0..17).prop_map(|power| 1_usize << power);
+        prop_oneof![
+            (any::<u8>(), length()).prop_map(|(byte, length)| Value::Blob(vec![byte; length])),
+            (any::<u8>(), length()).prop_map(|(byte, length)| Value::RawText([byte, 0xff].repeat(length))),
+            any::<u64>().prop_map(|bits| Value::Real(f64::from_bits(bits))),
+            ("[a\"\u{1}😀]", length()).prop_map(|(letter, length)| Value::Text(letter.repeat(length))),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(30))]
+
+        #[test]
+        fn pieces_are_bounded_and_hold_each_row_once(values in prop::collection::vec([long_value(), long_value()], 0..9)) {
+            let rows: Vec<_> = (0..).zip(values).map(|(id, [b, c])| vec![Value::Integer(id), b, c]).collect();
+            let (mut offset, mut seen) = (Some(0), Vec::new());
+            while let Some(skip) = offset {
+                let page = piece(found(&rows[skip as usize..], false), skip).unwrap();
+                let text = json!(page.rows).to_string();
+                prop_assert!(text.chars().count() <= MAX_CHARACTERS);
+                prop_assert_eq!(page.truncated, page.next_offset.is_some() || text.contains(r#""truncated":true"#));
+                seen.extend(page.rows.iter().map(|row| json!(row[0])));
+                offset = page.next_offset;
             }
-        };
-        let rows: Vec<_> = (0..150).map(|id| vec![Value::Integer(id), value(), value()]).collect();
-        let (mut offset, mut seen) = (Some(0), Vec::new());
-        while let Some(skip) = offset {
-            let page = piece(found(&rows[skip as usize..], false), skip);
-            let text = json!(page.rows).to_string();
-            assert!(text.chars().count() <= MAX_CHARACTERS, "{} characters at {skip}", text.chars().count());
-            assert_eq!(page.truncated, page.next_offset.is_some() || text.contains(r#""truncated":true"#));
-            seen.extend(page.rows.iter().map(|row| json!(row[0])));
-            offset = page.next_offset;
+            prop_assert_eq!(json!(seen), json!((0..rows.len()).collect::<Vec<_>>()));
         }
-        assert_eq!(json!(seen), json!((0..150).collect::<Vec<_>>()));
     }
 }

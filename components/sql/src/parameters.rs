@@ -76,24 +76,26 @@ fn value(place: &str, json: Json) -> Result<Value> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::cell;
 
-    #[test]
-    fn values_from_a_result_bind_as_themselves() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..500 {
-            let bytes: Vec<u8> = (0..random.usize(..9)).map(|_| random.u8(..)).collect();
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn values_from_a_result_bind_as_themselves(integer: i64, real in -1e300..1e300, text: String, bytes: Vec<u8>) {
             let values = vec![
                 Value::Null,
-                Value::Integer(random.i64(..) >> 11),
-                Value::Real(random.f64()),
-                Value::Text(String::from_utf8_lossy(&bytes).into()),
+                Value::Integer(integer >> 11),
+                Value::Real(real),
+                Value::Text(text),
                 Value::Blob(bytes.clone()),
                 Value::RawText(bytes),
             ];
             let cells: Vec<_> = values.iter().cloned().map(cell::whole).collect();
-            assert_eq!(bind(Some(Arguments(json!(cells)))), Ok(Parameters::Positional(values)));
+            prop_assert_eq!(bind(Some(Arguments(json!(cells)))), Ok(Parameters::Positional(values)));
         }
     }
 

@@ -87,6 +87,15 @@ pub fn definition(database: &Database, table: &str) -> Result<Option<String>, Er
     Ok(database.query(sql, [table.into()])?.first().map(|row| text(&row[0])))
 }
 
+/// Every statement that made the database, table by table, without those of SQLite's own tables.
+pub fn statements(database: &Database) -> Result<Vec<String>, Error> {
+    let sql = r"SELECT sql FROM sqlite_schema
+                WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\'
+                    AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')
+                ORDER BY tbl_name COLLATE NOCASE, name != tbl_name, name";
+    Ok(database.query(sql, [])?.iter().map(|row| text(&row[0])).collect())
+}
+
 /// Nothing for a view, whose query could take any time, or for a very long table.
 pub fn row_count(database: &Database, table: &Table) -> Option<i64> {
     if table.kind != "table" {

@@ -17,6 +17,8 @@ const EXTENSIONS: [&str; 5] = ["db", "db3", "s3db", "sqlite", "sqlite3"];
 /// The search is a convenience, so it stays short in a large workspace.
 const MAX_ENTRIES_SEARCHED: usize = 5_000;
 const MAX_FOLDER_DEPTH: usize = 3;
+/// A longer list would crowd out everything else.
+const MAX_AVAILABLE: usize = 100;
 
 pub struct Source {
     /// What to pass as `database` to reach it again.
@@ -39,15 +41,12 @@ impl Source {
             Database::named(&name)
         } else if name == EMPTY {
             Database::file(Path::new(EMPTY))
+        } else if is_missing(&name) {
+            fail!("There is no database or file named `{name}`. {}", choices())
+        } else if files::resolve(&name).is_dir() {
+            fail!("`{name}` is a folder, not a database. {}", choices())
         } else {
-            let path = files::resolve(&name);
-            match std::fs::metadata(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    fail!("There is no database or file named `{name}`. {}", choices())
-                }
-                Ok(found) if found.is_dir() => fail!("`{name}` is a folder, not a database. {}", choices()),
-                _ => Database::file(&path),
-            }
+            Database::file(&files::resolve(&name))
         };
         match database {
             Ok(database) => Ok(Self { name, database }),
@@ -61,6 +60,12 @@ impl Source {
     }
 }
 
+/// Whether nothing has this name. A path outside the grants is not missing, but denied.
+pub fn is_missing(name: &str) -> bool {
+    !Database::names().iter().any(|known| known == name)
+        && std::fs::metadata(files::resolve(name)).is_err_and(|error| error.kind() == ErrorKind::NotFound)
+}
+
 /// What a missing `database` could mean. The operator's choice comes before files that lie around.
 pub fn candidates() -> Vec<String> {
     Some(Database::names()).filter(|names| !names.is_empty()).unwrap_or_else(workspace_files)
@@ -68,7 +73,7 @@ pub fn candidates() -> Vec<String> {
 
 /// Every database that a call could name, as far as a short search finds.
 pub fn available() -> Vec<String> {
-    [Database::names(), workspace_files()].concat()
+    Database::names().into_iter().chain(workspace_files()).take(MAX_AVAILABLE).collect()
 }
 
 /// A sentence on what `database` can be.
