@@ -17,6 +17,8 @@ pub const PIECE_CHARS: usize = 50_000;
 pub struct Document {
     pub id: String,
     pub title: String,
+    /// Nobody chose the title, so it follows the first line when the content changes.
+    pub untitled: bool,
     pub tags: Vec<String>,
     pub content: String,
     pub created_at: Timestamp,

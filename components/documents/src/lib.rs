@@ -2,7 +2,9 @@
 
 mod document;
 mod import;
+mod listing;
 mod reading;
+mod resources;
 mod search;
 mod store;
 mod tags;
@@ -13,10 +15,18 @@ toolcrib_sdk::component! {
         writing::add_document,
         reading::search_documents,
         reading::get_document,
-        reading::list_documents,
+        listing::list_documents,
         writing::update_document,
         writing::delete_document,
         writing::import_documents,
     ],
+    resources: [resources::stored_document],
     grants: { "database": true, "read": ["$workspace"] },
+}
+
+/// The same cases on every run. `PROPTEST_CASES` raises their number.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

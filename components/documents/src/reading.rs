@@ -1,19 +1,16 @@
-//! The tools that only read.
+//! The tools that search for a document and read it.
 
 use toolcrib_sdk::{Error, Result, context, data, fail, tool};
 
 use crate::document::{self, MAX_CONTENT_CHARS, MAX_ID_CHARS, PIECE_CHARS, format_time};
 use crate::search::query::Query;
 use crate::search::snippet::Finder;
-use crate::store::{Cursor, Store, Summary};
+use crate::store::{Store, Summary};
 use crate::tags::{self, MAX_TAG_CHARS, MAX_TAGS};
 
 /// A long paragraph. The work of a search grows with every word.
 const MAX_QUERY_CHARS: usize = 2_000;
 const DEFAULT_RESULTS: u32 = 5;
-const DEFAULT_PAGE: u32 = 20;
-/// The field names and dates of one listed document.
-const LISTING_OVERHEAD_CHARS: usize = 120;
 
 #[data]
 pub struct Found {
@@ -167,78 +164,8 @@ pub fn get_document(
     })
 }
 
-#[data]
-pub struct Page {
-    /// How many documents there are with these tags, on all pages.
-    total: i64,
-    /// The newest first.
-    documents: Vec<Listed>,
-    /// The `cursor` of the next page. Absent on the last.
-    next_cursor: Option<String>,
-}
-
-#[data]
-struct Listed {
-    /// For get_document.
-    id: String,
-    /// The document's title.
-    title: String,
-    /// The document's tags.
-    tags: Vec<String>,
-    /// When it was added, in RFC 3339.
-    created_at: String,
-    /// When it last changed, in RFC 3339.
-    updated_at: String,
-}
-
-/// Lists the stored documents, newest first, without their text. Use it to browse or count them; use
-/// search_documents to find one by what it says.
-#[tool(read_only)]
-pub fn list_documents(
-    /// The most documents on a page. Default 20.
-    #[schemars(range(min = 1, max = 200))]
-    limit: Option<u32>,
-    /// The `next_cursor` of the page before.
-    #[schemars(length(max = MAX_ID_CHARS + 24))]
-    cursor: Option<String>,
-    /// List only the documents that have all of these tags.
-    #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
-    tags: Option<Vec<String>>,
-) -> Result<Page> {
-    const BAD_CURSOR: &str = "`cursor` is not a `next_cursor` from list_documents. Leave it out to start again.";
-    let after = cursor.map(|cursor| Cursor::parse(&cursor).ok_or(BAD_CURSOR)).transpose()?;
-    let store = Store::open()?;
-    let tags = filter(&store, tags)?;
-    let limit = limit.unwrap_or(DEFAULT_PAGE);
-    let mut page = store.list(&tags, after, limit + 1)?;
-    let fetched = page.len();
-    page.truncate(limit as usize);
-    if !context::is_nested() {
-        page.truncate(fitting_in_a_piece(&page));
-    }
-    let next_cursor = page.last().filter(|_| page.len() < fetched).map(Cursor::after);
-    let documents = page.into_iter().map(|Summary { id, title, tags, created_at, updated_at }| Listed {
-        id,
-        title,
-        tags,
-        created_at: format_time(created_at),
-        updated_at: format_time(updated_at),
-    });
-    Ok(Page { total: store.count(&tags)?, documents: documents.collect(), next_cursor })
-}
-
-fn fitting_in_a_piece(page: &[Summary]) -> usize {
-    let mut chars = 0;
-    let fits = |listed: &&Summary| {
-        let texts = listed.tags.iter().chain([&listed.id, &listed.title]);
-        chars += LISTING_OVERHEAD_CHARS + texts.map(|text| text.chars().count()).sum::<usize>();
-        chars <= PIECE_CHARS
-    };
-    page.iter().take_while(fits).count()
-}
-
 /// The tags to filter by. One that no document has is more likely a wrong guess than a real question.
-fn filter(store: &Store, tags: Option<Vec<String>>) -> Result<Vec<String>> {
+pub fn filter(store: &Store, tags: Option<Vec<String>>) -> Result<Vec<String>> {
     let tags = tags::clean(tags.iter().flatten()).map_err(|problem| format!("`tags` {problem}."))?;
     for tag in &tags {
         if !store.has_tag(tag)? {

@@ -44,10 +44,11 @@ pub fn add_document(
 ) -> Result<Saved> {
     check_content(&content)?;
     let tags = clean_tags(&tags.unwrap_or_default())?;
-    let title = title.as_deref().and_then(document::clean_title).unwrap_or_else(|| document::derive_title(&content));
+    let title = title.as_deref().and_then(document::clean_title);
+    let (untitled, title) = (title.is_none(), title.unwrap_or_else(|| document::derive_title(&content)));
     let (store, now) = (Store::open()?, document::now());
-    let id = store.new_id()?;
-    let document = Document { id, title, tags, content, created_at: now, updated_at: now, origin: Origin::default() };
+    let (id, origin) = (store.new_id()?, Origin::default());
+    let document = Document { id, title, untitled, tags, content, created_at: now, updated_at: now, origin };
     let (saved, terms) = (Saved::of(&document), Terms::of(&document, &mut Analyzer::default()));
     store.transaction(|| store.insert(document, terms))?;
     Ok(saved)
@@ -79,9 +80,11 @@ pub fn update_document(
     let store = Store::open()?;
     store.transaction(|| {
         let old = store.get(document_id.trim())?.ok_or_else(|| unknown_id(&document_id))?;
+        let (content, untitled) = (content.unwrap_or(old.content), old.untitled && title.is_none());
         let new = Document {
-            content: content.unwrap_or(old.content),
-            title: title.unwrap_or(old.title),
+            title: if untitled { document::derive_title(&content) } else { title.unwrap_or(old.title) },
+            untitled,
+            content,
             tags: tags.unwrap_or(old.tags),
             updated_at: document::now(),
             ..old

@@ -7,6 +7,7 @@ mod connect;
 mod demo;
 mod describe;
 mod doctor;
+mod export;
 mod help;
 mod list;
 mod serve;
@@ -60,6 +61,7 @@ enum Command {
     Completions(completions::Completions),
     Connect(connect::Connect),
     Doctor(doctor::Doctor),
+    Export(export::Export),
 
     #[command(hide = true)]
     Describe(describe::Describe),
@@ -99,6 +101,7 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::Completions(completions) => completions.run(),
         Command::Connect(connect) => connect.run(&home()?),
         Command::Doctor(doctor) => doctor.run(&home()?).await,
+        Command::Export(export) => export.run(&home()?).await,
         Command::Describe(describe) => describe.run(&home()?).await,
         Command::Compile(job) => job.run(),
     }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use xxhash_rust::xxh64::xxh64;
 
-use crate::document::{Document, Origin};
+use crate::document::{self, Document, Origin};
 use crate::tags;
 
 #[derive(Debug, PartialEq)]
@@ -40,6 +40,8 @@ impl Entry {
     pub fn change_to(self, stored: Document, added: &[String], now: Timestamp) -> Result<Change, String> {
         let mut new = self.document;
         if self.exported {
+            // An export holds neither of these.
+            new.untitled = stored.untitled && new.title == document::derive_title(&new.content);
             if new.origin.path == stored.origin.path {
                 new.origin = stored.origin.clone();
             }
@@ -83,7 +85,16 @@ mod tests {
     fn read(content: &str, tags: &str, time: Timestamp) -> Document {
         let origin = Origin { digest: Some(digest(content.as_bytes())), tags: list(tags), ..Origin::default() };
         let (id, title) = ("a".into(), "A".into());
-        Document { id, title, tags: list(tags), content: content.into(), created_at: time, updated_at: time, origin }
+        Document {
+            id,
+            title,
+            untitled: false,
+            tags: list(tags),
+            content: content.into(),
+            created_at: time,
+            updated_at: time,
+            origin,
+        }
     }
 
     fn change(document: Document, stored: Document, added: &str) -> Change {

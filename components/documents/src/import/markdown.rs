@@ -61,6 +61,8 @@ fn first_heading(body: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -88,14 +90,14 @@ mod tests {
         }
     }
 
-    #[test]
-    fn any_text_yields_only_tags_that_it_contains() {
-        let pieces = ["---\n", "\n", "title:", "tags:", "\"", "'", "[", "- ", "# ", "語", " ", "==", "```"];
-        let mut random = fastrand::Rng::with_seed(5);
-        for _ in 0..3000 {
-            let matter: String = (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let text = format!("---\n{matter}\n---\n");
-            assert!(heading(&text).tags.iter().all(|tag| text.contains(tag)), "{text}");
+    proptest! {
+        #![proptest_config(crate::seeded(2000))]
+
+        #[test]
+        fn any_text_yields_only_tags_that_it_contains(
+            text in r#"---\n(---\n|title:|tags:|- |# |==|```|[\n"'\[語 ]){0,14}\n---\n"#,
+        ) {
+            prop_assert!(heading(&text).tags.iter().all(|tag| text.contains(tag)));
         }
     }
 }

@@ -159,7 +159,7 @@ impl Import<'_> {
         };
         let origin = Origin { path: Some(name.into()), position: None, digest: Some(digest), tags: tags.clone() };
         let now = document::now();
-        let document = Document { id, title, tags, content, created_at: now, updated_at: now, origin };
+        let document = Document { id, title, untitled: false, tags, content, created_at: now, updated_at: now, origin };
         let entry = Entry { document, exported: false };
         self.batch.push(path, entry).map_err(|problem| Stop::File(format!("the file {problem}")))
     }

@@ -68,7 +68,7 @@ pub fn parse(json: &[u8], path: &str, position: i64, now: Timestamp) -> Result<E
     let own_id = own_id.transpose()?;
     let exported = format == Some(EXPORT_FORMAT) && own_id.is_some();
     let title = fields.get("title").and_then(scalar).as_deref().and_then(document::clean_title);
-    let title = title.unwrap_or_else(|| document::derive_title(&content));
+    let (untitled, title) = (title.is_none(), title.unwrap_or_else(|| document::derive_title(&content)));
     let tags = tags_of(fields.get("tags"))?;
     let time = |name: &str| match fields.get(name).map(time_of) {
         Some(None) if exported => Err(format!("has a `{name}` that is not a date such as 2026-03-01T09:30:00Z")),
@@ -85,7 +85,7 @@ pub fn parse(json: &[u8], path: &str, position: i64, now: Timestamp) -> Result<E
         Origin { path: Some(path.into()), position, digest: Some(digest), tags: tags.clone() }
     };
     let id = own_id.unwrap_or_else(|| id_for(path, Some(position)));
-    Ok(Entry { document: Document { id, title, tags, content, created_at, updated_at, origin }, exported })
+    Ok(Entry { document: Document { id, title, untitled, tags, content, created_at, updated_at, origin }, exported })
 }
 
 /// The fields that matter, by lower-case name. Others, such as embeddings, are never built in memory.
@@ -168,6 +168,8 @@ fn time_of(value: &Value) -> Option<Timestamp> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn entry(json: &str) -> Result<Entry, Problem> {
@@ -218,5 +220,36 @@ mod tests {
     #[test]
     fn a_syntax_error_names_its_line_and_cause() {
         assert_eq!(entry("{\"text\": \"x\",\n}"), Err(Problem::Syntax { line: 2, message: "trailing comma".into() }));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(1000))]
+
+        #[test]
+        fn an_exported_line_gives_back_what_was_exported(
+            id in r"[^\s]{1,9}", title in r"[^\s]{1,9}( [^\s]{1,9})?", tag in r"[^\s]{1,9}", content in r"(?s).{0,9}\w.{0,9}",
+            microsecond in 0..4_000_000_000_000_000_i64,
+        ) {
+            let time = Timestamp::from_microsecond(microsecond).unwrap();
+            let (written, tags) = (document::format_time(time), vec![tag]);
+            let line = json!({
+                "format": 1, "id": id, "title": title, "tags": tags, "content": content,
+                "created_at": written, "updated_at": written,
+            });
+            let origin = Origin::default();
+            let document = Document { id, title, untitled: false, tags, content, created_at: time, updated_at: time, origin };
+            prop_assert_eq!(entry(&line.to_string()), Ok(Entry { document, exported: true }));
+        }
+
+        #[test]
+        fn any_record_is_refused_or_can_be_stored(
+            fields in r#"("(format|_?id|title|text|tags|created_at)": (1|-0|1e99|null|true|""|" a,\\n"|"9999-12-31"|\[[1,]?\]|\{\}), ){0,5}"#,
+        ) {
+            if let Ok(Entry { document, .. }) = entry(&format!(r#"{{{fields} "body": "x"}}"#)) {
+                prop_assert!(!document.id.is_empty() && document.id == document.id.trim());
+                prop_assert_eq!(document::clean_title(&document.title), Some(document.title));
+                prop_assert_eq!(tags::clean(&document.tags), Ok(document.tags));
+            }
+        }
     }
 }

@@ -175,6 +175,7 @@ fn ends_early(line: u64) -> String {
 mod tests {
     use std::io::BufReader;
 
+    use proptest::prelude::*;
     use serde_json::{Value, json};
 
     use super::*;
@@ -218,18 +219,17 @@ mod tests {
         assert_eq!(scan(&text, Layout::Lines).0, ["1 is larger than 32 MiB", "2 {}"]);
     }
 
-    fn noise(random: &mut fastrand::Rng) -> String {
-        let pieces = ["{", "}", "[", "]", "\"", "\\", ",", ":", "\n", " ", "語", "1", "n"];
-        (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect()
-    }
+    const NOISE: &str = r#"[{}\[\]"\\,:\n 語1n]{0,12}"#;
 
-    #[test]
-    fn records_come_back_whole_in_every_layout_when_resumed_after_each() {
-        let mut random = fastrand::Rng::with_seed(3);
-        for _ in 0..200 {
-            let record = |_| json!({"text": noise(&mut random), "more": [{noise(&mut random): null}]});
-            let records: Vec<Value> = (0..4).map(record).collect();
-            let wrapper = json!({"note": noise(&mut random), "count": 4, "items": records, "next": null});
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn records_come_back_whole_in_every_layout_when_resumed_after_each(
+            texts in prop::collection::vec((NOISE, NOISE), 1..4), note in NOISE,
+        ) {
+            let records: Vec<_> = texts.iter().map(|(text, key)| json!({"text": text, "more": [{key: null}]})).collect();
+            let wrapper = json!({"note": note, "count": 4, "items": records, "next": null});
             for (layout, text) in [
                 (Layout::Lines, records.iter().map(|record| format!("{record}\n")).collect()),
                 (Layout::Values, records.iter().map(|record| format!("{record:#}")).collect()),
@@ -245,19 +245,15 @@ mod tests {
                     found.push(serde_json::from_slice(&record.json.unwrap()).unwrap());
                     place = scanner.place();
                 }
-                assert_eq!(found, records, "{text}");
+                prop_assert_eq!(&found, &records);
             }
         }
-    }
 
-    #[test]
-    fn scanning_noise_ends_and_invents_nothing() {
-        let mut random = fastrand::Rng::with_seed(4);
-        for _ in 0..3000 {
-            let text = noise(&mut random);
+        #[test]
+        fn scanning_noise_ends_and_invents_nothing(text in NOISE) {
             for layout in [Layout::Lines, Layout::Values, Layout::Wrapped] {
                 let found = scan(&text, layout).0;
-                assert!(found.iter().all(|record| text.contains(record.split_once(' ').unwrap().1)), "{text}");
+                prop_assert!(found.iter().all(|record| text.contains(record.split_once(' ').unwrap().1)));
             }
         }
     }

@@ -187,6 +187,7 @@ impl Unit<'_> {
         }
         let mut clauses = vec![Clause::exact(&self.folded)];
         if before.is_empty() {
+            clauses.extend(in_thousands(last));
             return clauses;
         }
         // `e-mail` finds "email" and `1,000` finds "1000", but `3.5` must not find "35".
@@ -205,12 +206,21 @@ impl Unit<'_> {
     }
 }
 
+/// `12000` as the index holds "12,000".
+fn in_thousands(word: &str) -> Option<Clause> {
+    let is_large = word.len() > 3 && word.chars().all(is_digit) && !word.starts_with('0');
+    let groups = word.as_bytes().rchunks(3).rev().map(|group| String::from_utf8_lossy(group).into_owned());
+    is_large.then(|| Clause { terms: groups.collect(), prefix: false })
+}
+
 fn is_digit(sign: char) -> bool {
     sign.is_ascii_digit()
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn expression(text: &str) -> String {
@@ -227,6 +237,7 @@ mod tests {
     #[test]
     fn an_identifier_alone_is_matched_whole() {
         assert_eq!(expression("INV-204"), "'inv 204' OR 'inv204'");
+        assert_eq!(expression("12000"), "'12000' OR '12 000'");
         assert_eq!(expression("10.0.0.1"), "'10 0 0 1'");
         assert_eq!(expression("isn't"), "'isn t' OR 'isnt'");
         assert_eq!(expression("l'école"), "'l ecol' OR 'lecol' OR 'ecol'");
@@ -265,17 +276,15 @@ mod tests {
         assert!(["???", "", "\"\"", "* - ( )"].iter().all(|text| Query::parse(text).is_empty()));
     }
 
-    #[test]
-    fn no_input_puts_syntax_into_a_term() {
-        let pieces: Vec<_> =
-            "\"|*|(|)|^|:|-|'|,|.| | |\0|OR|NEAR|a|ing|é|\u{301}|北|ก|⑴|ﷺ|ͺ|＂|1|c++|🎉".split('|').collect();
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..3000 {
-            let text: String = (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+    proptest! {
+        #![proptest_config(crate::seeded(2000))]
+
+        #[test]
+        fn no_input_puts_syntax_into_a_term(text in r#"(["*()^:',. \x00-]|OR|NEAR|ing|c\+\+|[a1é北ก⑴ﷺͺ＂🎉]|\pM|\PC){0,12}"#) {
             for query in [Query::parse(&text), Query::parse_as_prefixes(&text)] {
                 let terms = query.required.iter().chain(&query.optional).flat_map(|clause| &clause.terms);
                 let plain = |sign: char| !sign.is_ascii() || sign.is_ascii_alphanumeric() || "+#".contains(sign);
-                assert!(terms.flat_map(|term| term.chars()).all(plain), "{text:?}");
+                prop_assert!(terms.flat_map(|term| term.chars()).all(plain));
             }
         }
     }

@@ -139,6 +139,8 @@ fn cut(content: &str, start: usize) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn snippet(query: &str, content: &str) -> Snippet {
@@ -168,18 +170,17 @@ mod tests {
         }
     }
 
-    #[test]
-    fn any_text_yields_a_bounded_snippet_that_holds_the_match_and_starts_where_it_says() {
-        let pieces = ["語", "é", " ", "word", ". ", "\n\n", "🎉", "。", "x"];
-        let mut random = fastrand::Rng::with_seed(2);
-        for _ in 0..300 {
-            let mut noise =
-                || (0..random.usize(..400)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
-            let content = format!("{} needle {}", noise(), noise());
+    proptest! {
+        #![proptest_config(crate::seeded(200))]
+
+        #[test]
+        fn any_text_yields_a_bounded_snippet_that_holds_the_match_and_starts_where_it_says(
+            content in "([語é 🎉。x]|word|\\. |\n\n){0,400} needle ([語é 🎉。x]|word|\\. |\n\n){0,400}",
+        ) {
             let found = snippet("needles", &content);
-            assert!(found.text.contains("needle") && found.text.chars().count() <= SNIPPET_CHARS + 2, "{content}");
+            prop_assert!(found.text.contains("needle") && found.text.chars().count() <= SNIPPET_CHARS + 2);
             let rest: String = content.chars().skip(found.start).collect();
-            assert!(rest.trim_start().starts_with(found.text.trim_matches('…')));
+            prop_assert!(rest.trim_start().starts_with(found.text.trim_matches('…')));
         }
     }
 }

@@ -113,6 +113,8 @@ fn push_plain(letter: char, folded: &mut String) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn folded(text: &str) -> Vec<String> {
@@ -162,5 +164,26 @@ mod tests {
         assert_ne!(folded("ガス"), folded("カス"));
         assert_ne!(folded("किताब"), folded("कातिब"));
         assert_eq!(folded("किताब").len(), 1);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(2000))]
+
+        #[test]
+        fn words_are_in_order_and_leave_out_no_letter_or_digit(text in r"([a1 +#.語]|\pM|\PC){0,20}") {
+            let mut end = 0;
+            for Word { bytes, .. } in split(&text) {
+                prop_assert!(end <= bytes.start && !bytes.is_empty());
+                prop_assert!(!text[end..bytes.start].contains(|sign: char| sign.is_ascii_alphanumeric() || sign == '語'));
+                end = bytes.end;
+            }
+            prop_assert!(!text[end..].contains(|sign: char| sign.is_ascii_alphanumeric()));
+        }
+
+        #[test]
+        fn composing_accents_or_not_makes_no_difference(text in "[a-zÀ-ÖØ-öø-žḀ-ẕ가-힣 ]{0,12}") {
+            use unicode_normalization::UnicodeNormalization;
+            prop_assert_eq!(folded(&text.nfd().collect::<String>()), folded(&text));
+        }
     }
 }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use toolcrib_sdk::database::{Database, Value};
 use toolcrib_sdk::{Result, fail};
 
-pub use read::{Cursor, Summary};
+pub use read::{Cursor, Extent, Listed, Summary};
 pub use write::Terms;
 
 /// Kept in `PRAGMA user_version`. It covers the schema and the way that terms are made.

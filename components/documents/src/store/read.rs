@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use toolcrib_sdk::Result;
-use toolcrib_sdk::database::Value;
+use toolcrib_sdk::database::{Parameters, Value, Window};
 
 use super::{Row, Store};
 use crate::document::{Document, Origin};
@@ -29,6 +29,22 @@ pub struct Hit {
     pub score: f64,
     /// Absent when it is large.
     pub content: Option<String>,
+}
+
+/// A document in a list.
+pub struct Listed {
+    pub summary: Summary,
+    pub source: Option<String>,
+    pub content: Option<String>,
+}
+
+/// How much of the list to read.
+pub struct Extent {
+    pub documents: u32,
+    /// No document is added once those before it have this size.
+    pub bytes: u32,
+    /// Content of up to this size is included.
+    pub content_bytes: u32,
 }
 
 /// A place in the list. It stays valid while documents come and go.
@@ -58,12 +74,13 @@ impl Row {
 impl Store {
     pub fn get(&self, id: &str) -> Result<Option<Document>> {
         let origin = "origin_path, origin_position, origin_digest, origin_tags";
-        let sql = format!("SELECT {SUMMARY}, {origin}, content FROM documents WHERE id = ?");
+        let sql = format!("SELECT {SUMMARY}, {origin}, untitled, content FROM documents WHERE id = ?");
         let Some(mut row) = self.row(&sql, [id.into()])? else { return Ok(None) };
         let Summary { id, title, tags, created_at, updated_at } = row.summary()?;
         let (path, position, digest) = (row.optional_text(), row.optional_integer(), row.optional_integer());
         let origin = Origin { path, position, digest, tags: row.tags()? };
-        Ok(Some(Document { id, title, tags, content: row.text()?, created_at, updated_at, origin }))
+        let untitled = row.integer()? != 0;
+        Ok(Some(Document { id, title, untitled, tags, content: row.text()?, created_at, updated_at, origin }))
     }
 
     /// How many documents have all of `tags`.
@@ -74,16 +91,22 @@ impl Store {
             .map_or(Ok(0), |mut row| row.integer())
     }
 
-    /// Documents that have all of `tags`, newest first.
-    pub fn list(&self, tags: &[String], after: Option<Cursor>, limit: u32) -> Result<Vec<Summary>> {
-        let Cursor { created_at, id } = after.unwrap_or(Cursor { created_at: i64::MAX, id: String::new() });
+    /// Documents that have all of `tags`, newest first, and whether more follow.
+    pub fn list(&self, tags: &[String], after: Option<&Cursor>, extent: Extent) -> Result<(Vec<Listed>, bool)> {
+        let (created_at, id) = after.map_or((i64::MAX, ""), |after| (after.created_at, &after.id));
         let (filter, tags) = having_tags("number", tags);
         let sql = format!(
-            "SELECT {SUMMARY} FROM documents WHERE (created_at, id) < (?, ?){filter}
-             ORDER BY created_at DESC, id DESC LIMIT ?"
+            "SELECT {SUMMARY}, origin_path, CASE WHEN content_bytes <= ? THEN content END
+             FROM documents WHERE (created_at, id) < (?, ?){filter} ORDER BY created_at DESC, id DESC"
         );
-        let parameters = [vec![created_at.into(), id.into()], tags, vec![limit.into()]].concat();
-        self.rows(&sql, parameters)?.map(|mut row| row.summary()).collect()
+        let parameters = [vec![extent.content_bytes.into(), created_at.into(), id.into()], tags].concat();
+        let window = Window { skip: 0, max_rows: extent.documents, max_bytes: extent.bytes };
+        let found = self.0.page(&sql, &Parameters::Positional(parameters), window)?;
+        let listed = found.rows.into_iter().map(|values| {
+            let mut row = Row(values.into_iter());
+            Ok(Listed { summary: row.summary()?, source: row.optional_text(), content: row.optional_text() })
+        });
+        Ok((listed.collect::<Result<_>>()?, found.more))
     }
 
     /// The best matches of an FTS5 `expression` among the documents that have all of `tags`.
@@ -98,6 +121,12 @@ impl Store {
         );
         let hit = |mut row: Row| Ok(Hit { summary: row.summary()?, score: row.real()?, content: row.optional_text() });
         self.rows(&sql, [vec![expression.into()], tags, vec![limit.into()]].concat())?.map(hit).collect()
+    }
+
+    pub fn ids_starting_with(&self, start: &str, limit: u32) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM documents WHERE id >= ? AND id < ? ORDER BY id LIMIT ?";
+        let beyond = format!("{start}{}", char::MAX);
+        self.rows(sql, [start.into(), beyond.into(), limit.into()])?.map(|mut row| row.text()).collect()
     }
 
     pub fn has_tag(&self, tag: &str) -> Result<bool> {

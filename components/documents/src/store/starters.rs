@@ -19,6 +19,7 @@ pub fn all() -> impl Iterator<Item = Document> {
     STARTERS.into_iter().map(|(id, tags, text)| Document {
         id: id.into(),
         title: derive_title(text),
+        untitled: false,
         tags: tags.iter().map(|tag| tag.to_string()).collect(),
         content: text.lines().skip(2).collect::<Vec<_>>().join(" "),
         created_at: WRITTEN,

@@ -44,11 +44,12 @@ impl Store {
     }
 
     fn insert_as(&self, number: Option<i64>, document: Document, terms: Terms) -> Result<()> {
-        let Document { id, title, tags, content, created_at, updated_at, origin } = document;
+        let Document { id, title, untitled, tags, content, created_at, updated_at, origin } = document;
         let values = [
             number.into(),
             id.into(),
             title.into(),
+            untitled.into(),
             json!(tags).to_string().into(),
             created_at.as_microsecond().into(),
             updated_at.as_microsecond().into(),
@@ -60,7 +61,7 @@ impl Store {
             content.into(),
         ];
         let number =
-            self.0.execute("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?.last_row_id;
+            self.0.execute("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?.last_row_id;
         let tag_terms = Analyzer::default().terms(&tags.join(" "));
         let values = [number.into(), terms.title.into(), tag_terms.into(), terms.content.into()];
         self.0.execute("INSERT INTO search (rowid, title, tags, content) VALUES (?, ?, ?, ?)", values)?;
