@@ -1,25 +1,36 @@
-"""Prints seeded random calculator cases as JSON, with the answers of Python's own libraries.
+"""Checks the calculator against Python's own libraries, on seeded random input, through a real server.
 
-Usage: calculator.py fractions|functions|dates SEED COUNT
+Usage: PYTHONPATH=bench calculator.py BINARY [SEED]. PROPTEST_CASES sets the number of cases of each kind.
 """
 
 from __future__ import annotations
 
 import calendar
 import decimal
-import json
 import math
 import operator
+import os
 import sys
 from collections.abc import Callable
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from client import Client, ToolError
 
 SUM, PRODUCT, SIGNED, POWER, ATOM = range(5)
-Case = dict[str, object]
+FUNCTIONS = "sqrt exp ln log10 power sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
+Fields = dict[str, Any]
+
+
+class Case(NamedTuple):
+    """A call, and fields of its result. `near` stands for a `value` that a double's rounding may have moved."""
+
+    tool: str
+    arguments: Fields
+    expected: Fields
 
 
 class Term(NamedTuple):
@@ -83,10 +94,10 @@ def fraction_case(random: Random) -> Case:
     digits = 20_000 if exact else max(30, len(str(abs(int(value)))) + 10)
     context = decimal.Context(prec=digits, rounding=decimal.ROUND_HALF_UP)
     result = context.divide(value.numerator, value.denominator).normalize(context)
-    case: Case = {"expression": text, "exact": exact, "result": spell(result, exact)}
+    expected: Fields = {"exact": exact, "result": spell(result, exact)}
     if 1e-300 < abs(value) < 2**53:
-        case["value"] = repr(float(value))
-    return case
+        expected["value"] = float(value)
+    return Case("calculate", {"expression": text}, expected)
 
 
 def spell(number: Decimal, plain: bool) -> str:
@@ -95,9 +106,7 @@ def spell(number: Decimal, plain: bool) -> str:
 
 def function_case(random: Random) -> Case:
     """`decimal` gives all 30 digits where it has the function, and `math` a double elsewhere."""
-    name = random.choice(
-        "sqrt exp ln log10 power sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh".split()
-    )
+    name = random.choice(FUNCTIONS.split())
     low, high = {"asin": (-1, 1), "acos": (-1, 1), "atanh": (-1, 1), "acosh": (1, 50)}.get(name, (-50, 50))
     # A multiple of 1/4096 is the same number in a double and in decimal.
     x = Decimal(random.randrange(low * 4096 + 1, high * 4096, 2)) / 4096
@@ -109,8 +118,8 @@ def function_case(random: Random) -> Case:
         x = x if name == "exp" else abs(x)
         text, result = f"{name}({x})", getattr(wide, name)(x)
     else:
-        return {"expression": f"{name}({x})", "near": getattr(math, name)(float(x))}
-    return {"expression": text, "result": spell(result.normalize(shown), plain=False)}
+        return Case("calculate", {"expression": f"{name}({x})"}, {"near": getattr(math, name)(float(x))})
+    return Case("calculate", {"expression": text}, {"result": spell(result.normalize(shown), plain=False)})
 
 
 def plus_months(day: date, count: int) -> date:
@@ -135,7 +144,7 @@ def spell_date(random: Random, day: date) -> str:
 def date_case(random: Random) -> Case:
     start = datetime(20, 1, 1) + timedelta(days=random.randrange(3_630_000))
     end = start + timedelta(days=random.randint(-1, 1) * random.randrange(random.choice([10, 70, 3000])))
-    expected: Case = {}
+    expected: Fields = {}
     if random.random() < 0.5:
         written = [spell_date(random, moment.date()) for moment in (start, end)]
     else:
@@ -161,10 +170,31 @@ def date_case(random: Random) -> Case:
         },
         "start_weekday": f"{start:%A}",
     }
-    return {"start": written[0], "end": written[1], "expected": expected}
+    return Case("date_difference", {"start": written[0], "end": written[1]}, expected)
+
+
+def disagreement(client: Client, case: Case) -> str | None:
+    try:
+        result = client.call(case.tool, **case.arguments)
+    except ToolError as error:
+        return f"{case} failed: {error}"
+    agrees = all(
+        math.isclose(result["value"], value, rel_tol=1e-14) if name == "near" else result.get(name) == value
+        for name, value in case.expected.items()
+    )
+    return None if agrees else f"{case} gave {result}"
+
+
+def main(binary: str, seed: str = "1") -> int:
+    count, failed = int(os.environ.get("PROPTEST_CASES", "300")), False
+    with Client([binary, "serve"]) as client:
+        for kind, make in [("fractions", fraction_case), ("functions", function_case), ("dates", date_case)]:
+            random = Random(int(seed))
+            wrong = [problem for _ in range(count) if (problem := disagreement(client, make(random)))]
+            print(f"{kind}: {count - len(wrong)} of {count} agree", *wrong[:10], sep="\n")
+            failed |= bool(wrong)
+    return int(failed)
 
 
 if __name__ == "__main__":
-    make = {"fractions": fraction_case, "functions": function_case, "dates": date_case}[sys.argv[1]]
-    seeded = Random(int(sys.argv[2]))
-    json.dump([make(seeded) for _ in range(int(sys.argv[3]))], sys.stdout)
+    sys.exit(main(*sys.argv[1:]))
