@@ -1,4 +1,4 @@
-//! Builds the standard components from source and embeds them.
+//! Builds the standard components from source and embeds them, with the files that `toolcrib new` writes.
 //!
 //! A standard component is a folder of `components/` with a `description.json`.
 //! With `TOOLCRIB_PREBUILT=DIR`, the `NAME.wasm` files there are embedded and nothing is built.
@@ -11,6 +11,10 @@ use std::{env, fs};
 use sha2::{Digest, Sha256};
 
 const TARGET: &str = "wasm32-wasip2";
+
+/// What new projects are made of, less hidden files and what building or testing there may have left.
+const PROJECT_SOURCES: [&str; 3] = ["templates", "wit", "components/sdk"];
+const LEFT_BY_TOOLS: [&str; 4] = ["target", "Cargo.lock", "node_modules", "__pycache__"];
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
@@ -56,6 +60,27 @@ fn main() {
         .expect("a string accepts writes");
     }
     fs::write(out.join("embedded.rs"), table + "]").expect("OUT_DIR is writable");
+
+    let mut table = String::from("&[\n");
+    for folder in PROJECT_SOURCES {
+        watch(&root.join(folder));
+        list_sources(root, folder, &mut table);
+    }
+    fs::write(out.join("sources.rs"), table + "]").expect("OUT_DIR is writable");
+}
+
+/// Adds a row for each file at or below `relative`.
+fn list_sources(root: &Path, relative: &str, table: &mut String) {
+    let path = root.join(relative);
+    if path.is_file() {
+        return writeln!(table, "({relative:?}, include_bytes!({path:?})),").expect("a string accepts writes");
+    }
+    for child in children(&path) {
+        let name = name_of(&child);
+        if !LEFT_BY_TOOLS.contains(&name) && (!name.starts_with('.') || name.ends_with(".in")) {
+            list_sources(root, &format!("{relative}/{name}"), table);
+        }
+    }
 }
 
 /// Builds every standard component, and returns the folder that holds the results.

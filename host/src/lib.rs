@@ -18,6 +18,7 @@ mod failure;
 mod home;
 mod logging;
 mod mcp;
+mod project;
 mod sandbox;
 mod schema;
 mod secrets;

@@ -10,6 +10,7 @@ mod doctor;
 mod export;
 mod help;
 mod list;
+mod new;
 mod serve;
 mod session;
 pub(crate) mod terminal;
@@ -58,6 +59,7 @@ enum Command {
     List(list::List),
     Call(call::Call),
     Ask(ask::Ask),
+    New(new::New),
     Completions(completions::Completions),
     Connect(connect::Connect),
     Doctor(doctor::Doctor),
@@ -98,6 +100,7 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::List(list) => list.run(named).await,
         Command::Call(call) => call.run(named).await,
         Command::Ask(ask) => ask.run(named).await,
+        Command::New(new) => new.run(),
         Command::Completions(completions) => completions.run(),
         Command::Connect(connect) => connect.run(&home()?),
         Command::Doctor(doctor) => doctor.run(&home()?).await,

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod calculator;
+mod authoring;
 mod catalog;
 mod connect;
 mod descriptions;
