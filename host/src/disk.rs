@@ -36,6 +36,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+pub fn remove_if_present(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
 /// Equal for two looks at one file, and different once another has taken its name.
 pub fn identity(metadata: &Metadata) -> (u64, u64) {
     #[cfg(unix)]

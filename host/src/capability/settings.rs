@@ -26,9 +26,11 @@ pub fn resolve(config: &ComponentConfig, secrets: &Secrets) -> Result<Vec<(Strin
         if name.is_empty() || name.contains(['=', '\0']) {
             return Err(Refusal::Invalid { key: "env", reason: format!("`{name}` is not a variable's name") });
         }
-        Ok((name.clone(), secrets.expand(template).map_err(Refusal::MissingSecret)?.text))
+        let value = secrets.expand(template).map_err(Refusal::MissingSecret)?.text;
+        // `${NAME:-}` is an optional secret: without it, the variable is not set at all.
+        Ok((!value.is_empty() || template.is_empty()).then(|| (name.clone(), value)))
     });
-    settings.collect()
+    settings.filter_map(Result::transpose).collect()
 }
 
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {

@@ -19,7 +19,7 @@ use crate::secrets::Secrets;
 use crate::text;
 
 /// Model APIs refuse longer tool names.
-const LONGEST_TOOL_NAME: usize = 64;
+pub const LONGEST_TOOL_NAME: usize = 64;
 
 /// A config in which every table has been checked and its grants resolved.
 pub struct Policy {

@@ -84,3 +84,21 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     );
     Ok(bytes)
 }
+
+/// The interfaces that a component imports. Reading them needs no compiling, and works where linking fails.
+pub fn imports(bytes: &[u8]) -> Vec<String> {
+    let (mut names, mut depth) = (Vec::new(), 0);
+    for payload in wasmparser::Parser::new(0).parse_all(bytes).map_while(Result::ok) {
+        match payload {
+            wasmparser::Payload::Version { .. } => depth += 1,
+            wasmparser::Payload::End(_) => depth -= 1,
+            wasmparser::Payload::ComponentImportSection(section) if depth == 1 => {
+                let imports = section.into_iter().map_while(Result::ok);
+                let needed = imports.filter(|import| !matches!(import.ty, wasmparser::ComponentTypeRef::Type(_)));
+                names.extend(needed.map(|import| import.name.name.to_owned()));
+            }
+            _ => {}
+        }
+    }
+    names
+}

@@ -13,7 +13,7 @@ use tokio::task::spawn_blocking;
 
 use super::cache::{self, Cache};
 use super::compiler::{self, Priority, Rejected};
-use super::{Code, Description};
+use super::{Code, Description, Digest};
 use crate::capability::Grants;
 use crate::config::Timeout;
 use crate::dispatch::{self, MOST_INSTANCES, Request};
@@ -147,6 +147,14 @@ impl Loader {
         };
         self.cache.write(code.digest.as_str(), &finding);
         finding
+    }
+
+    /// What bytes that may no longer be at hand said about themselves.
+    pub fn cached_description(&self, digest: &Digest) -> Option<Arc<Description>> {
+        match self.cache.read(digest.as_str())? {
+            Finding::Described(description) => Some(description),
+            Finding::Broken { .. } => None,
+        }
     }
 
     /// The description as the component wrote it.

@@ -21,7 +21,7 @@ use anyhow::Result;
 use tokio::sync::watch::{Receiver, channel};
 use tokio::time::Instant;
 
-pub use self::assemble::Policy;
+pub use self::assemble::{LONGEST_TOOL_NAME, Policy};
 pub use self::code::Code;
 pub use self::description::{Description, Requests, Skipped, ToolDescription};
 pub use self::digest::Digest;

@@ -14,6 +14,7 @@ use super::watch::Watcher;
 use super::{Code, Digest, Finding, Loader, Problem, Skipped, Snapshot};
 use crate::config::Config;
 use crate::home::Home;
+use crate::lock::Lock;
 
 pub struct Reloader {
     home: Home,
@@ -37,6 +38,7 @@ impl Reloader {
         loader: Arc<Loader>,
         published: watch::Sender<Arc<Snapshot>>,
     ) -> Result<Self> {
+        let _settled = Lock::to_read(home);
         let mut reloader = Self {
             policy: Policy::new(home, Config::load(home)?, workspace)?,
             home: home.clone(),
@@ -82,6 +84,7 @@ impl Reloader {
     }
 
     fn reload(&mut self) {
+        let _settled = Lock::to_read(&self.home);
         let policy = Config::load(&self.home).and_then(|config| Policy::new(&self.home, config, &self.workspace));
         self.config_problem = match policy {
             Ok(policy) => {

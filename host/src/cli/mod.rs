@@ -1,16 +1,27 @@
 //! The command line. Each command has a file.
 
 mod ask;
+mod approve;
 mod call;
 mod completions;
 mod connect;
+mod consent;
 mod demo;
 mod describe;
 mod doctor;
 mod export;
+mod grant;
+mod grant_flags;
 mod help;
+mod inspect;
+mod install;
 mod list;
 mod new;
+mod log;
+mod remove;
+mod review;
+mod revoke;
+mod secret;
 mod serve;
 mod session;
 pub(crate) mod terminal;
@@ -60,6 +71,15 @@ enum Command {
     Call(call::Call),
     Ask(ask::Ask),
     New(new::New),
+    Install(install::Install),
+    Inspect(inspect::Inspect),
+    Grant(grant::Grant),
+    Revoke(revoke::Revoke),
+    Approve(approve::Approve),
+    Remove(remove::Remove),
+    #[command(subcommand)]
+    Secret(secret::Secret),
+    Log(log::Log),
     Completions(completions::Completions),
     Connect(connect::Connect),
     Doctor(doctor::Doctor),
@@ -101,6 +121,14 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::Call(call) => call.run(named).await,
         Command::Ask(ask) => ask.run(named).await,
         Command::New(new) => new.run(),
+        Command::Install(install) => install.run(&home()?).await,
+        Command::Inspect(inspect) => inspect.run(&home()?).await,
+        Command::Grant(grant) => grant.run(&home()?).await,
+        Command::Revoke(revoke) => revoke.run(&home()?),
+        Command::Approve(approve) => approve.run(&home()?).await,
+        Command::Remove(remove) => remove.run(&home()?),
+        Command::Secret(secret) => secret.run(&home()?),
+        Command::Log(log) => log.run(&home()?).await,
         Command::Completions(completions) => completions.run(),
         Command::Connect(connect) => connect.run(&home()?),
         Command::Doctor(doctor) => doctor.run(&home()?).await,

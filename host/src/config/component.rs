@@ -46,7 +46,7 @@ pub struct ComponentConfig {
 }
 
 /// A header that the host adds to requests for one origin.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SecretConfig {
     pub origin: Origin,

@@ -83,6 +83,11 @@ impl Config {
         Ok(Self { source, ..config })
     }
 
+    /// The file as it is written.
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
     /// An error about the value under `keys`, with its line when the file has one.
     pub fn error_at(&self, keys: &[&str], message: &str) -> anyhow::Error {
         let span = Document::parse(self.source.text.as_str()).ok().and_then(|document| {

@@ -22,11 +22,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 #[serde(default, deny_unknown_fields)]
 pub struct NetworkConfig {
     /// Never taken from the environment: a proxy resolves names itself, out of reach of the address check.
-    proxy: Option<String>,
+    pub proxy: Option<String>,
     /// Hosts, with their subdomains, that are dialled directly.
-    no_proxy: Vec<String>,
+    pub no_proxy: Vec<String>,
     /// PEM files of roots to trust beside the system's.
-    certificates: Vec<PathBuf>,
+    pub certificates: Vec<PathBuf>,
 }
 
 #[derive(Default)]

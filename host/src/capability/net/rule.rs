@@ -36,6 +36,11 @@ impl Origin {
         Some(Self { https, host, port: url.port_or_known_default()? })
     }
 
+    /// Whether it is spelt as an address that is not public.
+    pub fn is_private(&self) -> bool {
+        super::address::is_spelt_as_private(&self.host)
+    }
+
     /// The origin of a URL that may have a path.
     pub fn of_url(text: &str) -> Result<Self, String> {
         let origin = Url::parse(text).ok().as_ref().and_then(Self::of);

@@ -1,7 +1,9 @@
 //! The audit trail: one JSON line for each call, with what was denied during it.
 
+mod reader;
+
 use std::borrow::Cow;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -9,6 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+pub use self::reader::Reader;
 use crate::capability::Denial;
 use crate::disk;
 use crate::failure::Cause;
@@ -133,7 +136,8 @@ fn open_rotating(current: &Path, previous: &Path) -> io::Result<File> {
     let open = || disk::private_file().append(true).open(current);
     let file = open()?;
     let metadata = file.metadata()?;
-    if metadata.len() < ROTATE_AT || file.try_lock().is_err() {
+    // Where the file system has no locks, staying bounded matters more than a rare double rotation.
+    if metadata.len() < ROTATE_AT || matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
         return Ok(file);
     }
     // Another server may have rotated between the open and the lock.

@@ -1,0 +1,147 @@
+//! Asks the operator for grants and secrets, and tells them what came of it.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+
+use super::terminal::{self, Style};
+use super::{review, secret};
+use crate::catalog::Digest;
+use crate::clients;
+use crate::home::Home;
+use crate::secrets::Secrets;
+use crate::text;
+use crate::trust::data::Data;
+use crate::trust::offer::{Ask, State};
+use crate::trust::{Permission, Profile};
+
+/// Which of the grants asked for to give. `yes` takes all but another component's secrets; with neither it
+/// nor a terminal, none is given.
+pub fn choose(asks: &[Ask], yes: bool) -> Result<Vec<Permission>> {
+    let open: Vec<_> = asks.iter().filter(|ask| ask.is_open()).collect();
+    let interactive = !yes && terminal::is_interactive() && !open.is_empty();
+    let (mut all, mut each) = (yes, false);
+    while interactive && !all && !each {
+        let answer = terminal::ask("Grant what it asks for?", "y: all, s: some, N: none, q: quit")?;
+        match answer.unwrap_or("q".into()).to_lowercase().as_str() {
+            "y" | "yes" | "a" | "all" => all = true,
+            "s" | "some" => each = true,
+            "" | "n" | "no" | "none" => return Ok(Vec::new()),
+            "q" | "quit" => bail!("nothing was changed"),
+            _ => {}
+        }
+    }
+    let mut chosen = Vec::new();
+    for Ask { permission, state, note } in open {
+        let wanted = match state {
+            State::Borrowed => interactive && terminal::confirm(&format!("{note}. Allow that?"), false)?,
+            _ => all || (each && terminal::confirm(&format!("Grant {permission}?"), false)?),
+        };
+        chosen.extend(wanted.then(|| permission.clone()));
+    }
+    Ok(chosen)
+}
+
+/// Says what was granted, and how to grant each thing that was not.
+pub fn report(component: &str, asks: &[Ask], chosen: &[Permission]) {
+    chosen.iter().for_each(|permission| terminal::status("Granted", permission));
+    for Ask { permission, state, .. } in asks.iter().filter(|ask| !chosen.contains(&ask.permission)) {
+        if matches!(state, State::Open | State::Borrowed) {
+            let remedy = permission.command(component).map(|command| format!("; to allow it: {command}"));
+            terminal::status_in(
+                &Style::new().yellow(),
+                "Withheld",
+                format!("{permission}{}", remedy.unwrap_or_default()),
+            );
+        }
+    }
+}
+
+/// Prompts for the secrets that these grants draw on and that are not stored, or says how to set them.
+pub fn secrets(home: &Home, component: &str, granted: &[Permission], profile: Option<&Profile>) -> Result<()> {
+    let stored = Secrets::load(home)?;
+    let mut missing = BTreeMap::new();
+    for reference in granted.iter().flat_map(Permission::secrets).filter(|secret| !stored.is_stored(secret.name)) {
+        *missing.entry(reference.name).or_insert(true) &= reference.optional;
+    }
+    for (name, optional) in missing {
+        if terminal::is_interactive() {
+            let declared = profile.iter().flat_map(|profile| &profile.description.grants.secrets);
+            let purpose =
+                declared.filter(|secret| secret.value.contains(name)).find(|secret| !secret.description.is_empty());
+            if let Some(secret) = purpose {
+                let purpose = review::flowing(&secret.description);
+                terminal::note(format!(
+                    "`{component}` says of {name}: {}",
+                    text::one_line(&text::shorten(&purpose, 300))
+                ));
+            }
+            let value = secret::prompt(&format!("{name} (hidden; Enter to skip)"))?;
+            if !value.is_empty() {
+                secret::store(home, name, value)?;
+                continue;
+            }
+        }
+        let remedy = format!("run `toolcrib secret set {name}`");
+        match stored.get(name) {
+            Some(_) => {
+                terminal::note(format!("{name} is only in this environment, which clients do not pass on; {remedy}"))
+            }
+            None if optional => {
+                terminal::note(format!("`{component}` can use the secret {name}; to give it, {remedy}"))
+            }
+            None => terminal::warning(format!("`{component}` is disabled until the secret {name} is set; {remedy}")),
+        }
+    }
+    Ok(())
+}
+
+/// Moves a database out of the reach of whatever takes its component's name.
+pub fn set_data_aside(data: &Data, owner: Option<&Digest>) -> Result<()> {
+    if let Some(path) = data.set_aside(owner)? {
+        terminal::status("Set aside", format!("the data of the component that had this name, as {}", path.display()));
+    }
+    Ok(())
+}
+
+/// Gives a component back the data that these very bytes left, or on request the last that any left.
+pub fn hand_over_data(data: &Data, component: &str, digest: &Digest, inherit: bool) -> Result<()> {
+    let kept = data.kept();
+    let own = kept.iter().find(|kept| kept.owner.as_ref() == Some(digest));
+    let chosen = match kept.first() {
+        None if inherit => bail!("no data is kept under the name `{component}`"),
+        newest if inherit => newest,
+        _ if data.exists() => return Ok(()),
+        _ => own,
+    };
+    match (chosen, kept.first()) {
+        (Some(kept), _) => {
+            data.restore(kept, digest)?;
+            terminal::status("Restored", format!("the data that was kept as {}", kept.path.display()));
+        }
+        (None, Some(_)) => terminal::note(format!(
+            "`{component}` starts with no data. What an earlier component of that name left is kept; \
+             to hand it over, run `toolcrib grant {component} --inherit-data`"
+        )),
+        (None, None) => {}
+    }
+    Ok(())
+}
+
+/// Running servers follow the change, but some clients never ask for the tools again.
+pub fn name_clients_to_restart(home: &Home) {
+    let (stale, current): (Vec<_>, Vec<_>) =
+        clients::registered(home).into_iter().partition(|client| client.needs_restart);
+    let titles =
+        |clients: &[clients::Registered]| clients.iter().map(|client| client.title).collect::<Vec<_>>().join(", ");
+    if !stale.is_empty() {
+        terminal::status_in(&Style::new().yellow(), "Restart", format!("{} to see the change", titles(&stale)));
+    }
+    if !current.is_empty() {
+        terminal::note(format!("no restart is needed for {}", titles(&current)));
+    } else if stale.is_empty() {
+        terminal::note(
+            "servers follow this at once, but a client that lists tools only once, such as Claude Desktop, needs a restart",
+        );
+    }
+}

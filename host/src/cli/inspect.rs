@@ -1,0 +1,213 @@
+//! `toolcrib inspect`.
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::review;
+use super::terminal::{self, Cell, Progress, Style, Table, usage};
+use crate::capability::folders::normalize;
+use crate::catalog::{Description, Loader, Policy, code, discover, standard};
+use crate::config::Config;
+use crate::home::{Home, expand_tilde};
+use crate::trust::offer::{Ask, Scales, State};
+use crate::trust::source::Source;
+use crate::trust::verdict::{Judge, Verdict};
+use crate::trust::{Installed, Permission, Profile, Standing};
+
+/// Show a component's tools and imports, and what it asks for against what it has
+#[derive(clap::Args)]
+pub struct Inspect {
+    /// An installed or standard component, or anything that `install` takes
+    #[arg(value_name = "NAME|FILE")]
+    subject: String,
+
+    /// Say whether it may reach this, and by which grant. The status is 1 if it may not
+    #[arg(long, value_name = "URL|PATH")]
+    check: Option<String>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+struct Report {
+    name: String,
+    /// One word for programs, and the same for people.
+    status: (&'static str, String),
+    description: Arc<Description>,
+    /// Absent for a standard component.
+    profile: Option<Profile>,
+    standing: Standing,
+    prefix: String,
+    imports: Vec<String>,
+}
+
+impl Inspect {
+    pub async fn run(self, home: &Home) -> Result<ExitCode> {
+        let (subject, config) = (self.subject.as_str(), Config::load(home)?);
+        let installed = discover::check_name(subject).is_ok() && Installed::path(home, subject).exists();
+        let spelt_as_file = subject.contains(['/', '\\', '.']) || Path::new(subject).is_file();
+        let is_name = installed || standard::find(subject).is_some() || !spelt_as_file;
+        let report = match &self.check {
+            Some(target) if is_name => return self.check(home, config, target),
+            Some(_) => return Err(usage("--check needs the name of an installed component: a file has no grants")),
+            None if is_name => Report::of_installed(home, &config, subject).await?,
+            None => Report::of_source(home, &config, &subject.parse().map_err(|reason: String| usage(reason))?).await?,
+        };
+        report.print(home, &config, self.json).map(|()| ExitCode::SUCCESS)
+    }
+
+    fn check(&self, home: &Home, config: Config, target: &str) -> Result<ExitCode> {
+        let component = self.subject.as_str();
+        let (installed, standing) = (Installed::find(home, component)?, Standing::of(home, &config, component));
+        let scales = Scales::new(home, &config, component, &standing)?;
+        let (_, grants) = Policy::new(home, config, &[])?.of(component);
+        let (status, explanation) = status(component, &installed, &standing, grants.as_ref().err());
+        let grants = grants.unwrap_or_default();
+        let judge = Judge { component, grants: &grants, standing: &standing, scales: &scales };
+
+        let (target, mut verdicts) = if target.contains("://") {
+            let url = Url::parse(target).map_err(|error| usage(format!("`{target}` is not a URL: {error}")))?;
+            (target.to_owned(), vec![judge.url(&url)])
+        } else {
+            let path = normalize(&std::path::absolute(expand_tilde(Path::new(target))?)?);
+            (path.display().to_string(), vec![judge.path(&path, false), judge.path(&path, true)])
+        };
+        for verdict in verdicts.iter_mut().filter(|_| status != "served") {
+            let reason = format!("it is {explanation}");
+            *verdict = Verdict { access: verdict.access, allowed: false, rule: None, reason, grant: None };
+        }
+
+        let allowed = verdicts[0].allowed;
+        if self.json {
+            let rule = &verdicts[0].rule;
+            let answer = json!({"component": component, "target": target, "allowed": allowed, "rule": rule, "verdicts": verdicts});
+            terminal::print_json(&answer)?;
+        } else {
+            let mut table = Table::default();
+            for Verdict { access, allowed, reason, grant, .. } in &verdicts {
+                let (word, colour) =
+                    if *allowed { ("allowed", Style::new().green()) } else { ("denied", Style::new().red()) };
+                table.row([Cell::styled(word, colour.bold()), access.into(), reason.into()]);
+                grant.iter().for_each(|grant| table.row(["", "", grant]));
+            }
+            terminal::print(table)?;
+        }
+        Ok(if allowed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn status(name: &str, installed: &Installed, standing: &Standing, missing: Option<&String>) -> (&'static str, String) {
+    match (installed, missing) {
+        _ if !standing.enabled => ("off", "turned off, by `enabled = false`".into()),
+        (Installed::DropIn(code), _) if standing.holds_back(&code.digest) => {
+            ("held_back", format!("held back, because its file has changed; review it with `toolcrib approve {name}`"))
+        }
+        (_, Some(secret)) => ("missing_secret", format!("disabled until you run `toolcrib secret set {secret}`")),
+        (Installed::Standard(_), None) => ("served", "served; a standard component, never pinned".into()),
+        _ if standing.pin.is_some() => ("served", "served; its grants are pinned to this file".into()),
+        _ => ("served", "served; not pinned, so any file of this name has its grants".into()),
+    }
+}
+
+impl Report {
+    async fn of_installed(home: &Home, config: &Config, name: &str) -> Result<Self> {
+        let (installed, standing) = (Installed::find(home, name)?, Standing::of(home, config, name));
+        let (table, grants) = Policy::new(home, Config::load(home)?, &[])?.of(name);
+        let (description, profile, source) = match &installed {
+            Installed::Standard(found) => {
+                (Arc::clone(&found.description), None, found.code.as_ref().map(|(source, _)| source))
+            }
+            Installed::DropIn(code) => {
+                let profile = review::profile(home, &Loader::new(home), name, code).await?;
+                (Arc::clone(&profile.description), Some(profile), Some(&code.source))
+            }
+        };
+        let imports = match source {
+            Some(code::Source::File(path)) => code::imports(&code::read(path)?),
+            _ => standard::bytes(name).map(code::imports).unwrap_or_default(),
+        };
+        let prefix = if table.prefix.unwrap_or(profile.is_some()) { format!("{name}__") } else { String::new() };
+        let status = status(name, &installed, &standing, grants.as_ref().err());
+        Ok(Self { name: name.into(), status, description, profile, standing, prefix, imports })
+    }
+
+    async fn of_source(home: &Home, config: &Config, source: &Source) -> Result<Self> {
+        let (name, fetched) = (source.name(), review::fetch(source, config).await?);
+        let ((code, _file), imports) = (fetched.as_code(home)?, code::imports(&fetched.bytes));
+        let _progress = Progress::spinner("Compiling", &name);
+        let mut profile = match Profile::describe(&Loader::new(home), &code).await {
+            Ok(profile) => profile,
+            Err(error) if imports.is_empty() => return Err(error).context(fetched.origin),
+            Err(error) => bail!("{}: {error:#}\nIt imports: {}", fetched.origin, imports.join(", ")),
+        };
+        (profile.source, profile.policy) = (Some(fetched.origin), fetched.policy);
+        Ok(Self {
+            status: ("not_installed", String::new()),
+            description: Arc::clone(&profile.description),
+            profile: Some(profile),
+            // No table can have this name.
+            standing: Standing::of(home, config, ""),
+            prefix: String::new(),
+            name,
+            imports,
+        })
+    }
+
+    fn print(&self, home: &Home, config: &Config, json: bool) -> Result<()> {
+        let Self { name, status, description, profile, standing, prefix, imports } = self;
+        let scales = Scales::new(home, config, if status.0 == "not_installed" { "" } else { name }, standing)?;
+        let asked = profile.as_ref().map_or_else(|| Permission::asked(&description.grants), Profile::asks);
+        let unasked = standing.granted.iter().filter(|held| !asked.iter().any(|ask| standing.same(ask, held)));
+        let unasked: Vec<_> = unasked.map(|held| scales.weigh(held.clone())).collect();
+        let asks: Vec<_> = asked.into_iter().map(|permission| scales.weigh(permission)).collect();
+        if json {
+            return terminal::print_json(&self.to_json(&asks)?);
+        }
+        let mut facts = profile.as_ref().map(review::provenance).unwrap_or_default();
+        facts.push(("status", status.1.clone()));
+        let sections = [
+            review::heading(name, description, &facts),
+            review::contents(prefix, description),
+            review::section("Imports", imports.iter().map(|import| [import])),
+            profile.as_ref().map(review::left_out).unwrap_or_default(),
+            if asks.is_empty() { "\nIt asks for no grants.\n".into() } else { review::asks("It asks for", &asks) },
+            review::asks("It has, without asking", &unasked),
+        ];
+        terminal::write(sections.concat())
+    }
+
+    fn to_json(&self, asks: &[Ask]) -> Result<Value> {
+        let asked = asks.iter().map(|Ask { permission, state, note }| {
+            let mut entry = permission.to_json();
+            entry["granted"] = json!(*state == State::Granted);
+            entry["refused"] = json!(*state == State::Refused);
+            entry["note"] = json!(note);
+            entry
+        });
+        let mut report = json!({
+            "name": self.name,
+            "status": self.status.0,
+            "standard": self.profile.is_none(),
+            "sha256": self.profile.as_ref().map(|profile| &profile.sha256),
+            "pinned_to": self.standing.pin,
+            "source": self.profile.as_ref().map(|profile| &profile.source),
+            "imports": self.imports,
+            "asked": asked.collect::<Value>(),
+            "granted": self.standing.granted.iter().map(Permission::to_json).collect::<Value>(),
+            "settings": self.description.grants.settings,
+        });
+        // The rest is the description, under its own keys.
+        if let (Some(report), Value::Object(described)) =
+            (report.as_object_mut(), serde_json::to_value(&self.description)?)
+        {
+            report.extend(described.into_iter().filter(|(key, _)| key != "grants" && key != "format"));
+        }
+        Ok(report)
+    }
+}

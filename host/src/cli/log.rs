@@ -1,0 +1,167 @@
+//! `toolcrib log`.
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde_json::json;
+
+use super::terminal::{self, style};
+use crate::audit::{Outcome, Reader, Record};
+use crate::capability::folders::Boundaries;
+use crate::capability::{Access, Denial};
+use crate::config::Config;
+use crate::home::Home;
+use crate::text::one_line;
+
+const FOLLOW_EVERY: Duration = Duration::from_millis(200);
+
+/// Show the audit log: each call, and beside each denial the command that would allow it
+#[derive(clap::Args)]
+pub struct Log {
+    /// Only the calls of this component or tool
+    #[arg(value_name = "COMPONENT|TOOL")]
+    name: Option<String>,
+
+    /// Only calls in which something was denied
+    #[arg(long)]
+    denied: bool,
+
+    /// Only calls that failed
+    #[arg(long)]
+    failed: bool,
+
+    /// Only calls this recent, such as 10m or 2h
+    #[arg(long, value_name = "SPAN", value_parser = humantime::parse_duration)]
+    since: Option<Duration>,
+
+    /// How many of the latest calls to show; 0 for all
+    #[arg(long, short = 'n', value_name = "COUNT", default_value_t = 100)]
+    limit: usize,
+
+    /// Go on to show calls as they happen
+    #[arg(long, short)]
+    follow: bool,
+
+    /// Print JSON: an array, or with --follow one record a line
+    #[arg(long)]
+    json: bool,
+}
+
+impl Log {
+    pub async fn run(self, home: &Home) -> Result<ExitCode> {
+        let boundaries = Config::load(home).and_then(|config| Boundaries::new(home, &config, &[])).ok();
+        let view = View { boundaries, zone: TimeZone::system() };
+        let start = self.since.and_then(|span| Timestamp::now().checked_sub(span).ok());
+        let (mut reader, mut latest, mut matched) = (Reader::new(home), VecDeque::new(), 0);
+        reader.read(|record| {
+            if self.wants(&record, start) {
+                matched += 1;
+                latest.push_back(record);
+                latest.pop_front_if(|_| self.limit != 0 && matched > self.limit);
+            }
+        })?;
+
+        if matched > latest.len() {
+            terminal::note(format!("these are the last {} of {matched} calls; `--limit 0` shows all", latest.len()));
+        }
+        if self.json && !self.follow {
+            terminal::print_json(&latest.iter().map(|record| view.json(record)).collect::<Vec<_>>())?;
+        } else {
+            latest.iter().try_for_each(|record| self.print(&view, record))?;
+        }
+        if reader.damaged > 0 {
+            terminal::warning(format!("damaged lines were skipped: {}", reader.damaged));
+        }
+        if reader.newer > 0 {
+            terminal::warning(format!(
+                "records from a newer toolcrib were skipped: {}; upgrade to read them",
+                reader.newer
+            ));
+        }
+        if matched == 0 && !self.follow && !self.json {
+            terminal::note("there are no such calls in the audit log");
+        }
+
+        while self.follow {
+            tokio::time::sleep(FOLLOW_EVERY).await;
+            let mut fresh = Vec::new();
+            reader.read(|record| fresh.push(record))?;
+            fresh.iter().filter(|record| self.wants(record, None)).try_for_each(|record| self.print(&view, record))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn wants(&self, record: &Record, start: Option<Timestamp>) -> bool {
+        self.name.as_deref().is_none_or(|name| record.component == name || record.tool == name)
+            && (!self.denied || !record.denied.is_empty())
+            && (!self.failed || record.outcome != Outcome::Ok)
+            && start.is_none_or(|start| record.time.parse().is_ok_and(|time: Timestamp| time >= start))
+    }
+
+    fn print(&self, view: &View, record: &Record) -> Result<()> {
+        terminal::print(if self.json {
+            terminal::printable_json(&view.json(record).to_string())
+        } else {
+            view.text(record)
+        })
+    }
+}
+
+struct View {
+    /// Absent while the config is broken.
+    boundaries: Option<Boundaries>,
+    zone: TimeZone,
+}
+
+impl View {
+    fn json(&self, record: &Record) -> serde_json::Value {
+        let mut entry = json!(record);
+        for (index, denial) in record.denied.iter().enumerate() {
+            entry["denied"][index]["grant"] = json!(self.remedy(record, denial));
+        }
+        entry
+    }
+
+    /// Anyone who can write the file could have put anything in any field, so each is escaped.
+    fn text(&self, record: &Record) -> String {
+        let local = |time: Timestamp| self.zone.to_datetime(time).strftime("%F %T").to_string();
+        let time = record.time.parse().map_or_else(|_| one_line(&record.time).into_owned(), local);
+        let outcome = style(format!("{:<13}", record.outcome.name()));
+        let outcome = if record.outcome == Outcome::Ok { outcome.green() } else { outcome.red() };
+
+        let digest: String = record.digest.chars().take(12).collect();
+        let mut context = if digest.is_empty() { String::new() } else { format!("{}@{digest}", record.component) };
+        context.extend(record.parent.iter().map(|parent| format!(", called by {parent}")));
+        context.extend(record.token.iter().map(|token| format!(", token {token}")));
+        let (tool, context) = (one_line(&record.tool), style(one_line(&context)).dim());
+        let mut lines =
+            vec![format!("{}  {outcome} {:>9.1} ms  {tool}  {context}", style(time).dim(), record.duration_ms)];
+
+        lines.extend(record.arguments.iter().map(|arguments| format!("    arguments: {}", one_line(arguments))));
+        for denial in &record.denied {
+            lines.push(format!("    {} it {}", style("denied:").red(), one_line(&denial.reason())));
+            lines.push(match self.remedy(record, denial) {
+                Some(command) => format!("    to allow it: {}", style(one_line(&command)).cyan()),
+                None if denial.access == Access::Quota => "    to allow it, raise `write_quota` in the config".into(),
+                None => "    no grant can allow it".into(),
+            });
+        }
+        lines.extend(record.more_denied.map(|count| format!("    and {count} more denials")));
+        lines.join("\n")
+    }
+
+    /// The command that would allow it, unless `grant` would refuse.
+    fn remedy(&self, record: &Record, denial: &Denial) -> Option<String> {
+        if let (Access::Read | Access::Write, Some(boundaries)) = (denial.access, &self.boundaries) {
+            let path = Path::new(&denial.target);
+            let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
+            boundaries.folders(folder, denial.access == Access::Write).ok()?;
+        }
+        denial.grant_command(&shlex::try_quote(&record.component).ok()?, Path::is_dir)
+    }
+}

@@ -1,0 +1,155 @@
+//! `toolcrib secret`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, IsTerminal, Read};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use http::HeaderValue;
+use serde::Serialize;
+
+use super::terminal::{self, Table, usage};
+use crate::config::Config;
+use crate::home::Home;
+use crate::lock::Lock;
+use crate::secrets::{self, Secrets};
+use crate::text;
+use crate::trust::{Permission, secret_uses};
+
+/// Room for any key or certificate chain, and a guard against piping in the wrong file.
+const LARGEST_VALUE: usize = 64 << 10;
+
+/// Keep tokens in a private file, for the config to use as ${NAME}
+#[derive(clap::Subcommand)]
+pub enum Secret {
+    /// Store a secret, typed at a hidden prompt or piped in
+    Set {
+        name: String,
+        /// Discouraged: the shell's history and the process list show it
+        #[arg(hide = true, allow_hyphen_values = true)]
+        value: Option<String>,
+    },
+    /// List the secrets that are stored or wanted, and who uses them. Values are never shown
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Delete a stored secret
+    Remove { name: String },
+}
+
+#[derive(Default, Serialize)]
+struct Listed<'a> {
+    name: &'a str,
+    stored: bool,
+    /// Whether some component is disabled without it.
+    required: bool,
+    used_by: BTreeSet<&'a str>,
+}
+
+impl Secret {
+    pub fn run(self, home: &Home) -> Result<ExitCode> {
+        match self {
+            Self::Set { name, value } => set(home, &name, value),
+            Self::List { json } => list(home, json),
+            Self::Remove { name } => remove(home, &name),
+        }
+        .map(|()| ExitCode::SUCCESS)
+    }
+}
+
+fn set(home: &Home, name: &str, given: Option<String>) -> Result<()> {
+    secrets::check_name(name).map_err(usage)?;
+    let value = match given {
+        Some(value) => {
+            terminal::warning("a value on the command line stays in the shell's history; leave it out to be prompted");
+            value
+        }
+        None if terminal::is_interactive() => prompt(&format!("{name} (hidden)"))?,
+        None if io::stdin().is_terminal() => bail!("cannot prompt while stderr is redirected; pipe the value in"),
+        None => io::read_to_string(io::stdin().take(LARGEST_VALUE as u64 + 1)).context("cannot read the value")?,
+    };
+    store(home, name, value)
+}
+
+/// Reads a line without showing it.
+pub fn prompt(question: &str) -> Result<String> {
+    let prompt = dialoguer::Password::new().with_prompt(question).allow_empty_password(true).report(false);
+    prompt.interact().context("cannot read from the terminal")
+}
+
+pub fn store(home: &Home, name: &str, value: String) -> Result<()> {
+    ensure!(
+        value.len() <= LARGEST_VALUE,
+        "the value is longer than {} KiB, so nothing was stored",
+        LARGEST_VALUE >> 10
+    );
+    let value = value.trim_end_matches(['\r', '\n']);
+    ensure!(!value.is_empty(), "the value is empty, so nothing was stored; type it at a terminal, or pipe it in");
+    let _lock = Lock::to_change(home)?;
+    // Servers refuse a config with such a header, so storing this would stop them from starting.
+    let in_header = |(_, used): &(_, Permission)| matches!(used, Permission::Header(_)) && draws_on(used, name);
+    ensure!(
+        HeaderValue::from_str(value).is_ok() || !uses(home).iter().any(in_header),
+        "{name} is sent in a header, which cannot hold a line break or control character; nothing was stored"
+    );
+    let mut secrets = Secrets::load(home)?;
+    let verb = if secrets.is_stored(name) { "Replaced" } else { "Stored" };
+    secrets.set(name, value);
+    secrets.save(home)?;
+    terminal::status(verb, name);
+    Ok(())
+}
+
+fn list(home: &Home, json: bool) -> Result<()> {
+    let (secrets, uses) = (Secrets::load(home)?, uses(home));
+    let mut all: BTreeMap<_, _> =
+        secrets.names().map(|name| (name, Listed { name, stored: true, ..Listed::default() })).collect();
+    // An optional secret that was never stored is no news, and would make a removed one seem to linger.
+    for (component, secret) in
+        uses.iter().flat_map(|(component, used)| used.secrets().into_iter().map(move |secret| (component, secret)))
+    {
+        if !secret.optional || secrets.is_stored(secret.name) {
+            let listed = all.entry(secret.name).or_insert(Listed { name: secret.name, ..Listed::default() });
+            listed.required |= !secret.optional;
+            listed.used_by.insert(component);
+        }
+    }
+    if json {
+        return terminal::print_json(&all.values().collect::<Vec<_>>());
+    }
+    if all.is_empty() {
+        terminal::note("no secrets are stored; add one with `toolcrib secret set NAME`");
+        return Ok(());
+    }
+    let mut table = Table::new(&["name", "state", "used by"]);
+    for Listed { name, stored, used_by, .. } in all.into_values() {
+        table.row([name, if stored { "stored" } else { "not stored" }, &Vec::from_iter(used_by).join(", ")]);
+    }
+    terminal::print(table)
+}
+
+fn remove(home: &Home, name: &str) -> Result<()> {
+    secrets::check_name(name).map_err(usage)?;
+    let _lock = Lock::to_change(home)?;
+    let mut secrets = Secrets::load(home)?;
+    ensure!(secrets.remove(name), "no secret named {name} is stored.{}", text::did_you_mean(name, secrets.names()));
+    secrets.save(home)?;
+    terminal::status("Removed", name);
+    for (component, used) in uses(home) {
+        if used.secrets().iter().any(|secret| secret.name == name && !secret.optional) {
+            terminal::warning(format!("`{component}` is disabled without it"));
+        }
+    }
+    Ok(())
+}
+
+/// Secrets can be managed while the config is broken.
+fn uses(home: &Home) -> Vec<(String, Permission)> {
+    secret_uses(home, &Config::load(home).unwrap_or_default())
+}
+
+fn draws_on(permission: &Permission, name: &str) -> bool {
+    permission.secrets().iter().any(|secret| secret.name == name)
+}

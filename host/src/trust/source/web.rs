@@ -1,0 +1,62 @@
+//! Downloads a component, and the policy file beside it.
+
+use anyhow::{Context, Result, ensure};
+use futures::TryStreamExt;
+use reqwest::{Client, NoProxy, Proxy, redirect};
+use url::Url;
+
+use super::{Fetched, Meter, STALL, USER_AGENT, collect, is_loopback};
+use crate::capability::net::Network;
+use crate::catalog::code::LARGEST_FILE;
+use crate::config::Config;
+use crate::trust::wassette::{self, PolicyFile};
+
+const MOST_REDIRECTS: usize = 10;
+
+pub async fn fetch(url: &Url, config: &Config, meter: Meter<'_>) -> Result<Fetched> {
+    let (client, origin) = (client(url, config)?, without_credentials(url));
+    let bytes = get(&client, url, LARGEST_FILE, meter).await.with_context(|| format!("cannot download {origin}"))?;
+    Ok(Fetched { bytes, origin, policy: policy(&client, url).await })
+}
+
+/// Servers answer for a missing file in too many ways to tell them apart, so any failure means none.
+async fn policy(client: &Client, component: &Url) -> Option<PolicyFile> {
+    let mut url = component.clone();
+    url.set_path(&format!("{}.policy.yaml", component.path().strip_suffix(".wasm")?));
+    let bytes = get(client, &url, wassette::LARGEST, &mut |_, _| {}).await.ok()?;
+    PolicyFile::new(without_credentials(&url), bytes).ok()
+}
+
+async fn get(client: &Client, url: &Url, limit: u64, meter: Meter<'_>) -> Result<Vec<u8>> {
+    let response = client.get(url.clone()).send().await.map_err(reqwest::Error::without_url)?;
+    ensure!(response.status().is_success(), "the server answered {}", response.status());
+    let length = response.content_length();
+    collect(response.bytes_stream().map_err(reqwest::Error::without_url), length, limit, meter).await
+}
+
+fn client(first: &Url, config: &Config) -> Result<Client> {
+    let (network, began_plain) = (Network::new(config)?, first.scheme() == "http");
+    let builder = || {
+        let redirects = redirect::Policy::custom(move |attempt| match attempt.url() {
+            _ if attempt.previous().len() > MOST_REDIRECTS => attempt.error("there are too many redirects"),
+            url if url.scheme() == "https" || (began_plain && is_loopback(url)) => attempt.follow(),
+            _ => attempt.error("it redirects to plain HTTP"),
+        });
+        let builder = network.builder().user_agent(USER_AGENT).read_timeout(STALL).redirect(redirects).referer(false);
+        // With no proxy in the config, the environment's applies: the request is the operator's own.
+        anyhow::Ok(match &config.network.proxy {
+            _ if is_loopback(first) => builder.no_proxy(),
+            Some(proxy) => {
+                builder.proxy(Proxy::all(proxy)?.no_proxy(NoProxy::from_string(&config.network.no_proxy.join(","))))
+            }
+            None => builder,
+        })
+    };
+    // A system with no roots at all can still use the configured ones.
+    builder()?.build().or_else(|_| Ok(builder()?.tls_certs_only([]).build()?))
+}
+
+/// A signed URL carries its credentials in the query.
+fn without_credentials(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
