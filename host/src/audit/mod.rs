@@ -13,9 +13,11 @@ use serde::{Deserialize, Serialize};
 
 pub use self::reader::Reader;
 use crate::capability::Denial;
-use crate::disk;
+use crate::catalog::LONGEST_TOOL_NAME;
+use crate::dispatch::Request;
 use crate::failure::Cause;
 use crate::home::Home;
+use crate::{disk, text};
 
 pub const VERSION: u32 = 1;
 
@@ -54,6 +56,32 @@ pub struct Record<'a> {
     /// Only with `[audit] arguments = true`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub arguments: Option<Cow<'a, str>>,
+}
+
+impl<'a> Record<'a> {
+    /// A call that reached no component: its tool is misspelt, turned off or held back.
+    pub fn of_unknown_tool(tool: &'a str, request: &'a Request) -> Self {
+        Self {
+            version: VERSION,
+            time: now(),
+            request_id: (*request.id).into(),
+            trace_id: request.trace.as_ref().map(|span| span.trace_id().to_string()),
+            component: "".into(),
+            digest: "".into(),
+            tool: text::shorten(tool, LONGEST_TOOL_NAME),
+            duration_ms: 0.0,
+            outcome: Outcome::Failed(Cause::UnknownTool),
+            denied: Vec::new(),
+            more_denied: None,
+            parent: request.parent.as_deref().map(Into::into),
+            token: request.token.as_deref().map(Into::into),
+            arguments: None,
+        }
+    }
+}
+
+pub fn now() -> Cow<'static, str> {
+    format!("{:.3}", jiff::Timestamp::now()).into()
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

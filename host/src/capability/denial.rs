@@ -11,6 +11,8 @@ use crate::text;
 const MOST_KEPT: usize = 16;
 const LONGEST_TARGET: usize = 400;
 
+const BLANKED: &str = "[secret]";
+
 /// The audit log stores these names, so they are part of its format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -45,6 +47,17 @@ impl Denial {
     /// The target may come from a component, so it is made short and harmless here.
     pub fn new(access: Access, target: &str) -> Self {
         Self { access, target: text::one_line(&text::shorten(target, LONGEST_TARGET)).into_owned() }
+    }
+
+    /// The same, with these values blanked. Case is ignored, since host names lose theirs.
+    pub fn without(mut self, secrets: &[String]) -> Self {
+        for secret in secrets.iter().map(|secret| text::one_line(secret).to_ascii_lowercase()) {
+            let lowered = self.target.to_ascii_lowercase();
+            for (start, _) in lowered.rmatch_indices(&secret) {
+                self.target.replace_range(start..start + secret.len(), BLANKED);
+            }
+        }
+        self
     }
 
     /// What was refused, as the end of "the component …".
@@ -83,7 +96,7 @@ impl Denial {
             Access::Quota | Access::Forbidden => return None,
         };
         // The value is pasted into a shell, and a leading dash would read as another flag.
-        let value = shlex::try_quote(&value).ok().filter(|_| !value.starts_with('-'))?;
+        let value = shlex::try_quote(&value).ok().filter(|_| !value.starts_with('-') && !value.contains(BLANKED))?;
         Some(format!("toolcrib grant {component} --{flag} {value}"))
     }
 

@@ -30,6 +30,8 @@ pub struct Grants {
     pub net: net::Grant,
     pub database: database::Grant,
     pub env: Vec<(String, String)>,
+    /// The values in `env` that must not be recorded.
+    pub env_secrets: Vec<String>,
     pub calls: Vec<String>,
     pub client: Vec<ClientFeature>,
     pub limits: Limits,
@@ -80,6 +82,7 @@ impl Grants {
             database: database::Grant::resolve(component, config, around)?,
             net: net::Grant::resolve(config, around)?,
             env: settings::resolve(config, &around.secrets)?,
+            env_secrets: settings::secret_values(config, &around.secrets),
             calls: config.calls.clone().unwrap_or_default(),
             client: config.client.clone().unwrap_or_default(),
             limits,

@@ -11,6 +11,8 @@ use crate::secrets::Secrets;
 /// Pre-release versions never match each other, so each one in use is linked by name.
 const VERSIONS: [&str; 3] = ["0.2.0-draft", "0.2.0-rc.1", "0.2.0"];
 
+const SHORTEST_SECRET: usize = 6;
+
 #[derive(ComponentType, Lower)]
 #[component(variant)]
 #[expect(dead_code, reason = "the interface declares these errors, and settings in memory have none")]
@@ -31,6 +33,13 @@ pub fn resolve(config: &ComponentConfig, secrets: &Secrets) -> Result<Vec<(Strin
         Ok((!value.is_empty() || template.is_empty()).then(|| (name.clone(), value)))
     });
     settings.filter_map(Result::transpose).collect()
+}
+
+/// The secrets that the component is given, and could spell in a path or a host name.
+pub fn secret_values(config: &ComponentConfig, secrets: &Secrets) -> Vec<String> {
+    let values = config.env.values().filter_map(|template| secrets.expand(template).ok()).flat_map(|set| set.values);
+    // Short values and paths, such as `${HOME}`, are ordinary text.
+    values.filter(|value| value.len() >= SHORTEST_SECRET && !value.starts_with('/')).collect()
 }
 
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {

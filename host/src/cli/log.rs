@@ -97,8 +97,9 @@ impl Log {
     }
 
     fn wants(&self, record: &Record, start: Option<Timestamp>) -> bool {
-        self.name.as_deref().is_none_or(|name| record.component == name || record.tool == name)
-            && (!self.denied || !record.denied.is_empty())
+        self.name.as_deref().is_none_or(|name| {
+            record.component == name || record.tool == name || record.tool.starts_with(&format!("{name}__"))
+        }) && (!self.denied || !record.denied.is_empty())
             && (!self.failed || record.outcome != Outcome::Ok)
             && start.is_none_or(|start| record.time.parse().is_ok_and(|time: Timestamp| time >= start))
     }

@@ -1,7 +1,7 @@
 //! The command line. Each command has a file.
 
-mod ask;
 mod approve;
+mod ask;
 mod call;
 mod completions;
 mod connect;

@@ -90,7 +90,10 @@ impl Dispatcher {
         finish: fn(&Tool, types::Output) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let served = self.snapshot_for(name, &request).await?;
-        let tool = served.tools.get(name).ok_or_else(|| Cause::UnknownTool.saying(served.explain_unknown(name)))?;
+        let Some(tool) = served.tools.get(name) else {
+            self.audit.record(&Record::of_unknown_tool(name, &request));
+            return Err(Cause::UnknownTool.saying(served.explain_unknown(name)));
+        };
         let audited = served
             .config
             .audit
@@ -211,7 +214,7 @@ impl Dispatcher {
         }
         let record = Record {
             version: audit::VERSION,
-            time: format!("{:.3}", jiff::Timestamp::now()).into(),
+            time: audit::now(),
             request_id: (*request.id).into(),
             trace_id: request.trace.as_ref().map(|span| span.trace_id().to_string()),
             component: (*component.name).into(),
@@ -219,7 +222,7 @@ impl Dispatcher {
             tool: (*name).into(),
             duration_ms: observation.elapsed_ms(),
             outcome: outcome.as_ref().map_or_else(|failure| Outcome::Failed(failure.cause), |_| Outcome::Ok),
-            denied,
+            denied: denied.into_iter().map(|denial| denial.without(&component.grants.env_secrets)).collect(),
             more_denied: (more_denied > 0).then_some(more_denied),
             parent: request.parent.as_deref().map(Into::into),
             token: request.token.as_deref().map(Into::into),

@@ -31,12 +31,6 @@ impl Program {
         Self { call, plain, linked, ticker, empty_folder }
     }
 
-    /// The names of the interfaces that it imports.
-    pub fn imports(&self) -> Vec<String> {
-        let kind = self.linked.component().component_type();
-        kind.imports(self.linked.engine()).map(|(name, _)| name.to_owned()).collect()
-    }
-
     /// The component's description, as JSON text.
     pub async fn describe(&self, call: &Arc<Call>) -> Result<String, Failure> {
         let function = export(self.linked.component(), "tools", "describe");
