@@ -1,15 +1,15 @@
 //! Every end-to-end test, in one binary so that it links once.
 
 mod architecture;
-mod calculator;
 mod authoring;
+mod calculator;
 mod catalog;
 mod connect;
 mod descriptions;
 mod doctor;
+mod documents;
 mod http;
 mod observability;
-mod documents;
 mod plain;
 mod sandbox;
 mod schemas;
