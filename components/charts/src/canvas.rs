@@ -107,7 +107,7 @@ impl Canvas {
     pub fn into_notes(mut self) -> Vec<String> {
         if !self.undrawable.is_empty() {
             let sample: String = self.undrawable.iter().take(10).collect();
-            self.notes.push(format!("The font cannot show {sample} properly: use Latin, Greek or Cyrillic text."));
+            self.notes.push(format!("The fonts cannot show {sample} properly: write those words in another script."));
         }
         self.notes
     }

@@ -1,33 +1,51 @@
-//! Measures, shortens and outlines text in DejaVu Sans.
+//! Measures, shortens and outlines text in DejaVu Sans, with Unifont for what that lacks, such as Chinese.
 
 use std::sync::LazyLock;
 
-use tiny_skia::{Path, PathBuilder};
+use tiny_skia::{Path, PathBuilder, Rect};
 use ttf_parser::{Face, GlyphId, OutlineBuilder};
+
+use crate::direction::visual;
 
 /// Parsing reads only the table directory, so it costs each call next to nothing.
 static FACE: LazyLock<Face> = LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).expect("the font is valid"));
 
-/// Whether a character comes out right. Right-to-left scripts do not: nothing here reorders or joins them.
+/// The height of Unifont's glyphs, in pixels.
+const BITMAP_SIZE: f32 = 16.0;
+
+enum Glyph {
+    Outline(GlyphId),
+    Bitmap(&'static unifont::Glyph),
+}
+
+/// Whether a character comes out right. The scripts of South and South-East Asia do not: nothing here shapes them.
 pub fn can_draw(character: char) -> bool {
-    let right_to_left = ('\u{590}'..='\u{8ff}').contains(&character);
-    is_blank(character) || (!right_to_left && FACE.glyph_index(character).is_some())
+    let needs_shaping = matches!(character, '\u{900}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
+    !needs_shaping && !matches!(glyph(character), Glyph::Outline(GlyphId(0)))
 }
 
-fn is_blank(character: char) -> bool {
-    character.is_whitespace() || character.is_control()
+fn glyph(character: char) -> Glyph {
+    let character = if character.is_whitespace() || character.is_control() { ' ' } else { character };
+    match FACE.glyph_index(character) {
+        Some(id) => Glyph::Outline(id),
+        None => unifont::get_glyph(character).map_or(Glyph::Outline(GlyphId(0)), Glyph::Bitmap),
+    }
 }
 
-fn glyph(character: char) -> GlyphId {
-    FACE.glyph_index(if is_blank(character) { ' ' } else { character }).unwrap_or_default()
+/// Bitmaps blur when they shrink, so in small text they keep their own size.
+fn bitmap_scale(size: f32) -> f32 {
+    if size < BITMAP_SIZE + 2.0 { 1.0 } else { size / BITMAP_SIZE }
 }
 
 fn advance(character: char, size: f32) -> f32 {
-    f32::from(FACE.glyph_hor_advance(glyph(character)).unwrap_or(0)) * size / f32::from(FACE.units_per_em())
+    match glyph(character) {
+        Glyph::Outline(id) => f32::from(FACE.glyph_hor_advance(id).unwrap_or(0)) * size / f32::from(FACE.units_per_em()),
+        Glyph::Bitmap(bitmap) => bitmap.get_width() as f32 * bitmap_scale(size),
+    }
 }
 
 pub fn width(text: &str, size: f32) -> f32 {
-    text.chars().map(|character| advance(character, size)).sum()
+    visual(text).chars().map(|character| advance(character, size)).sum()
 }
 
 /// The text, with an ellipsis for its middle if it is wider than `room`. Long names tend to differ at an end.
@@ -72,8 +90,11 @@ pub fn wrap(text: &str, size: f32, room: f32, max_lines: usize) -> Vec<String> {
 pub fn outline(text: &str, size: f32) -> Option<Path> {
     let scale = size / f32::from(FACE.units_per_em());
     let mut pen = Pen { path: PathBuilder::new(), left: 0.0, baseline: (size * 0.365).round(), scale };
-    for character in text.chars() {
-        FACE.outline_glyph(glyph(character), &mut pen);
+    for character in visual(text).chars() {
+        match glyph(character) {
+            Glyph::Outline(id) => _ = FACE.outline_glyph(id, &mut pen),
+            Glyph::Bitmap(bitmap) => pen.stamp(bitmap, bitmap_scale(size)),
+        }
         pen.left += advance(character, size);
     }
     pen.path.finish()
@@ -87,6 +108,17 @@ struct Pen {
 }
 
 impl Pen {
+    /// Adds a square of side `dot` for each of a bitmap's pixels.
+    fn stamp(&mut self, bitmap: &unifont::Glyph, dot: f32) {
+        let (left, top) = (self.left.round(), (-dot * BITMAP_SIZE / 2.0).round());
+        let pixels = (0..BITMAP_SIZE as usize).flat_map(|y| (0..bitmap.get_width()).map(move |x| (x, y)));
+        for (x, y) in pixels.filter(|&(x, y)| bitmap.get_pixel(x, y)) {
+            if let Some(square) = Rect::from_xywh(left + x as f32 * dot, top + y as f32 * dot, dot, dot) {
+                self.path.push_rect(square);
+            }
+        }
+    }
+
     fn place(&self, x: f32, y: f32) -> (f32, f32) {
         (self.left + x * self.scale, self.baseline - y * self.scale)
     }

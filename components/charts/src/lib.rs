@@ -5,6 +5,7 @@ mod bars;
 mod canvas;
 mod categories;
 mod chart;
+mod direction;
 mod font;
 mod heading;
 mod histogram;

@@ -88,11 +88,17 @@ fn a_null_leaves_a_gap_in_a_line() {
 #[test]
 fn what_the_picture_cannot_show_is_noted() {
     let notes = |chart: Chart| chart.draw().unwrap().into_notes().join(" ");
-    assert_eq!(notes(Chart { title: "Größe, Цена, €".into(), ..chart(Kind::Bar, &[1.0]) }), "");
-    assert!(notes(Chart { title: "北京".into(), ..chart(Kind::Bar, &[1.0]) }).contains("cannot show 京北"));
+    assert_eq!(notes(Chart { title: "Größe, Цена, €, 北京, 서울, قطر".into(), ..chart(Kind::Bar, &[1.0]) }), "");
+    assert!(notes(Chart { title: "कख".into(), ..chart(Kind::Bar, &[1.0]) }).contains("cannot show कख"));
     assert!(notes(chart(Kind::Bar, &[3.0, 12_000.0, 4.2e9])).contains("`log_scale` would show them"));
     let labels = (0..100).map(|index| format!("Customer {index}")).collect();
     assert!(notes(Chart { labels, ..chart(Kind::Bar, &[1.0; 100]) }).contains("of the 100 labels fit"));
+}
+
+#[test]
+fn chinese_characters_are_drawn_and_not_boxes() {
+    let titled = |title: &str| pixels(&Chart { title: title.into(), ..chart(Kind::Bar, &[1.0]) });
+    assert!(titled("北京") != titled("上海"));
 }
 
 #[test]
