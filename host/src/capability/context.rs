@@ -45,7 +45,7 @@ impl context::Host for State {
     }
 
     fn time_left(&mut self) -> u64 {
-        self.call.deadline.saturating_duration_since(std::time::Instant::now()).as_millis() as u64
+        self.call.time_left().as_millis() as u64
     }
 
     fn info(&mut self) -> String {

@@ -11,15 +11,18 @@ use crate::sandbox::{Call, Limits};
 /// Clients' calls running in the whole server.
 const MOST_RUNNING: u32 = 64;
 
-/// Nested calls ride on their parent's admission, since waiting for one of their own could deadlock.
+/// Nested calls ride on their parent's place among those, since waiting for another could deadlock.
 pub const MOST_INSTANCES: u32 = MOST_RUNNING * (1 + DEEPEST);
 
 static RUNNING: Semaphore = Semaphore::const_new(MOST_RUNNING as usize);
 
 /// One component's share.
 pub struct Gate {
+    /// Its instances, whoever called. Taken last, so that no holder is waiting to start.
     running: Arc<Semaphore>,
-    /// Running and waiting together.
+    /// Clients' calls at the head of its queue. Only these may take a place in the whole server.
+    leading: Arc<Semaphore>,
+    /// Clients' calls, running and waiting together.
     present: Arc<Semaphore>,
     sizes: (usize, usize),
 }
@@ -29,13 +32,15 @@ pub struct Ticket(#[expect(dead_code, reason = "held to be dropped")] OwnedSemap
 
 /// The right to run.
 pub struct Admission {
-    _permits: (Ticket, OwnedSemaphorePermit, SemaphorePermit<'static>),
+    _running: OwnedSemaphorePermit,
+    _for_a_client: Option<(Ticket, OwnedSemaphorePermit, SemaphorePermit<'static>)>,
 }
 
 impl Gate {
     pub fn new(limits: &Limits) -> Self {
         Self {
             running: Arc::new(Semaphore::new(limits.concurrency)),
+            leading: Arc::new(Semaphore::new(limits.concurrency)),
             present: Arc::new(Semaphore::new(limits.concurrency + limits.queue)),
             sizes: (limits.concurrency, limits.queue),
         }
@@ -57,13 +62,27 @@ impl Gate {
 
     pub async fn admit(&self, ticket: Ticket, call: &Call) -> Result<Admission, Failure> {
         let wait = async {
-            let own = Arc::clone(&self.running).acquire_owned().await.expect("it is never closed");
-            Ok(Admission { _permits: (ticket, own, RUNNING.acquire().await.expect("it is never closed")) })
+            let places = (ticket, acquire(&self.leading).await, RUNNING.acquire().await.expect("it is never closed"));
+            Ok(Admission { _running: acquire(&self.running).await, _for_a_client: Some(places) })
         };
-        call.bounded(wait).await.map_err(|failure| match failure.cause {
-            Cause::TimedOut => Cause::TimedOut
-                .saying("The call timed out in the queue, behind other calls, and did not run. Try again shortly."),
-            _ => failure,
-        })
+        call.bounded(wait).await.map_err(in_the_queue)
+    }
+
+    /// Needs no ticket: each client's call has at most one nested call waiting.
+    pub async fn admit_nested(&self, call: &Call) -> Result<Admission, Failure> {
+        let wait = async { Ok(Admission { _running: acquire(&self.running).await, _for_a_client: None }) };
+        call.bounded(wait).await.map_err(in_the_queue)
+    }
+}
+
+async fn acquire(places: &Arc<Semaphore>) -> OwnedSemaphorePermit {
+    Arc::clone(places).acquire_owned().await.expect("it is never closed")
+}
+
+fn in_the_queue(failure: Failure) -> Failure {
+    match failure.cause {
+        Cause::TimedOut => Cause::TimedOut
+            .saying("The call timed out in the queue, behind other calls, and did not run. Try again shortly."),
+        _ => failure,
     }
 }

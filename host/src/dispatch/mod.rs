@@ -4,10 +4,12 @@
 mod admission;
 mod correlation;
 mod observe;
+mod clock;
 mod output;
 mod request;
 mod schedule;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::FutureExt;
@@ -22,6 +24,7 @@ pub use self::request::{Event, Request, new_id};
 pub use self::schedule::{run, surviving_panics};
 use crate::audit::{self, Audit, Outcome, Record};
 use crate::catalog::{Catalog, Component, Snapshot, Tool};
+use crate::config::Size;
 use crate::failure::{Cause, Failure};
 use crate::home::Home;
 use crate::logging::about_request;
@@ -34,6 +37,9 @@ const LONGEST_ERROR: usize = 80_000;
 
 /// The denials shown to a model. The audit trail has more.
 const MOST_DENIALS_SHOWN: usize = 3;
+
+/// As much as a client may send. Parsed, they can take many times this of the host's memory.
+const LARGEST_NESTED_ARGUMENTS: Size = Size(16 << 20);
 
 const LONGEST_AUDITED_ARGUMENTS: usize = 2000;
 
@@ -73,11 +79,17 @@ impl Dispatcher {
         arguments: &'a str,
     ) -> BoxFuture<'a, Result<types::Output, Failure>> {
         let call = async move {
+            let request = Request::nested(parent)?;
+            if arguments.len() > LARGEST_NESTED_ARGUMENTS.bytes() {
+                return Err(Cause::BadArguments.saying(format!(
+                    "The arguments for `{name}` are over {LARGEST_NESTED_ARGUMENTS}. Pass less, or write the data to a file."
+                )));
+            }
             let unreadable =
                 |error| Cause::BadArguments.saying(format!("The arguments for `{name}` are not JSON: {error}"));
             let arguments = serde_json::from_str(arguments).map_err(unreadable)?;
             let check = |tool: &Tool, output| output::check(tool, &output).map(|_| output);
-            self.call_tool(name, arguments, Request::nested(parent)?, check).await
+            self.call_tool(name, arguments, request, check).await
         };
         call.boxed()
     }
@@ -128,7 +140,7 @@ impl Dispatcher {
         if settled(&current) {
             return Ok(current);
         }
-        request.cancel.run_until_cancelled(self.catalog.wait_for(settled)).await.ok_or_else(cancelled)
+        request.uncharged(self.catalog.wait_for(settled)).await
     }
 
     /// Runs `work` on a component under its limits, and audits it.
@@ -146,12 +158,7 @@ impl Dispatcher {
         let mut made = None;
         let attempt = async {
             let ticket = (request.depth == 0).then(|| component.gate.join()).transpose()?;
-            // A first compile is the host's work, and comes before the call's time starts.
-            let program = request
-                .cancel
-                .run_until_cancelled(self.catalog.loader.program(&component.code))
-                .await
-                .ok_or_else(cancelled)?;
+            let program = request.uncharged(self.catalog.loader.program(&component.code)).await?;
             let unloadable = |error| {
                 Cause::Unavailable.saying(format!("The component `{}` could not be loaded: {error:#}", component.name))
             };
@@ -166,7 +173,9 @@ impl Dispatcher {
             let call = made.insert(call);
             let admission = match ticket {
                 Some(ticket) => Some(component.gate.admit(ticket, call).await?),
-                None => None,
+                // Callers that wait for each other's places would deadlock, so these use their parent's.
+                None if request.parent.as_ref().is_some_and(|parent| self.may_lead(component, parent)) => None,
+                None => Some(component.gate.admit_nested(call).await?),
             };
             // The admission lasts as long as the instance does, even after the reply has gone.
             let work = work(program, Arc::clone(call));
@@ -178,6 +187,20 @@ impl Dispatcher {
         };
         let outcome = attempt.await;
         self.conclude(&task, made.as_deref(), observation, outcome)
+    }
+
+    /// Whether a call to `from` may come, directly or through others, to call the component `to`.
+    fn may_lead(&self, from: &Component, to: &str) -> bool {
+        let served = self.catalog.current();
+        let (mut seen, mut pending) = (HashSet::new(), vec![from]);
+        while let Some(component) = pending.pop() {
+            if *component.name == *to {
+                return true;
+            }
+            let callees = component.grants.calls.iter().filter_map(|tool| Some(&*served.tools.get(tool)?.component));
+            pending.extend(callees.filter(|callee| seen.insert(&callee.name)));
+        }
+        false
     }
 
     /// Adds the denials to a failure, and records the call.
@@ -232,8 +255,4 @@ impl Dispatcher {
         observation.end(request, &record);
         outcome
     }
-}
-
-fn cancelled() -> Failure {
-    Cause::Cancelled.saying("The call was cancelled.")
 }

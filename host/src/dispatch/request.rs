@@ -10,6 +10,8 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::Correlation;
+use super::clock::Clock;
+use crate::capability::Access;
 use crate::failure::{Cause, Failure};
 use crate::sandbox::Call;
 use crate::sandbox::wit::context::Level;
@@ -37,7 +39,14 @@ pub struct Request {
     pub parent: Option<Arc<str>>,
     pub deadline: Option<Instant>,
     pub depth: u32,
-    nested_calls: Arc<AtomicU32>,
+    shared: Arc<Shared>,
+}
+
+/// What a client's call has in common with all those nested in it.
+#[derive(Default)]
+struct Shared {
+    clock: Clock,
+    nested_calls: AtomicU32,
 }
 
 /// News from a call in progress.
@@ -64,7 +73,7 @@ impl Request {
             parent: None,
             deadline: None,
             depth: 0,
-            nested_calls: Arc::default(),
+            shared: Arc::default(),
         }
     }
 
@@ -78,13 +87,14 @@ impl Request {
     /// The request for a call that `parent` makes.
     pub(super) fn nested(parent: &Call) -> Result<Self, Failure> {
         let request = &parent.request;
+        let forbid = |what: String| Err(Cause::Denied.saying(parent.deny(Access::Forbidden, &what)));
         if request.depth >= DEEPEST {
-            return Err(Cause::Denied.saying(format!("Tool calls may be nested to a depth of at most {DEEPEST}.")));
+            return forbid(format!("nest tool calls to a depth of more than {DEEPEST}"));
         }
-        if request.nested_calls.fetch_add(1, Ordering::Relaxed) >= MOST_NESTED_CALLS {
-            let advice =
-                format!("One request may make at most {MOST_NESTED_CALLS} nested tool calls. Do more in each call.");
-            return Err(Cause::Denied.saying(advice));
+        if request.shared.nested_calls.fetch_add(1, Ordering::Relaxed) >= MOST_NESTED_CALLS {
+            return forbid(format!(
+                "make more than {MOST_NESTED_CALLS} nested tool calls for one request; do more in each call"
+            ));
         }
         Ok(Self {
             cancel: parent.stop.clone(),
@@ -93,6 +103,17 @@ impl Request {
             depth: request.depth + 1,
             ..request.clone()
         })
+    }
+
+    /// What the deadlines of this call, and of those above and below it, are read against.
+    pub fn clock(&self) -> &Clock {
+        &self.shared.clock
+    }
+
+    /// Waits for a first compile, which is the host's work and counts against no deadline.
+    pub(super) async fn uncharged<T>(&self, compile: impl Future<Output = T>) -> Result<T, Failure> {
+        let compiled = self.clock().stopped_for(self.cancel.run_until_cancelled(compile)).await;
+        compiled.ok_or_else(|| Cause::Cancelled.saying("The call was cancelled."))
     }
 
     /// Passes an event on, or drops it if the client is behind.

@@ -33,7 +33,11 @@ pub async fn run<T: Send + 'static>(
     let _stop_when_abandoned = call.stop.drop_guard_ref();
     let (runtime, running) = (Handle::current(), Arc::clone(call));
     let thread = tokio::task::spawn_blocking(move || {
-        runtime.block_on(running.stop.run_until_cancelled(work)).unwrap_or_else(|| Err(running.interruption()))
+        runtime.block_on(async {
+            let outcome = running.stop.run_until_cancelled(&mut work).await;
+            // One more turn lets a nested call see that it was stopped, and be audited.
+            outcome.or_else(|| work.now_or_never()).unwrap_or_else(|| Err(running.interruption()))
+        })
     });
     // The reply does not wait for the thread, which may be stuck in a system call.
     call.bounded(async { thread.await.unwrap_or_else(|_| Err(host_fault())) }).await

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
@@ -17,6 +17,7 @@ pub struct Call {
     pub request: Request,
     /// For calling other tools. Absent while a component describes itself.
     pub dispatcher: Option<Arc<Dispatcher>>,
+    /// By the request's clock, which can be behind the real one: use `time_left`.
     pub deadline: Instant,
     /// Fires when nobody waits for the result any more.
     pub stop: CancellationToken,
@@ -33,7 +34,7 @@ impl Call {
         request: Request,
         dispatcher: Option<Arc<Dispatcher>>,
     ) -> Arc<Self> {
-        let own = Instant::now() + grants.limits.timeout.0;
+        let own = request.clock().now() + grants.limits.timeout.0;
         Arc::new(Self {
             deadline: request.deadline.map_or(own, |parent| parent.min(own)),
             stop: request.cancel.child_token(),
@@ -61,7 +62,17 @@ impl Call {
     }
 
     pub fn is_over(&self) -> bool {
-        self.stop.is_cancelled() || Instant::now() >= self.deadline
+        self.stop.is_cancelled() || self.time_left().is_zero()
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(self.request.clock().now())
+    }
+
+    async fn out_of_time(&self) {
+        while !self.time_left().is_zero() {
+            tokio::time::sleep(self.time_left()).await;
+        }
     }
 
     /// Waits for `work`, until the deadline or a cancellation.
@@ -70,13 +81,13 @@ impl Call {
             biased;
             outcome = work => outcome,
             () = self.stop.cancelled() => Err(self.interruption()),
-            () = tokio::time::sleep_until(self.deadline.into()) => Err(self.interruption()),
+            () = self.out_of_time() => Err(self.interruption()),
         }
     }
 
     /// Why a call that is over was stopped.
     pub fn interruption(&self) -> Failure {
-        if Instant::now() < self.deadline {
+        if !self.time_left().is_zero() {
             return Cause::Cancelled.saying("The call was cancelled.");
         }
         let limit = self.grants.limits.timeout;

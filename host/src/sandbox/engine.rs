@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 /// Native stack for guest code, and with it the stack that host calls such as SQLite run on.
-const WASM_STACK: usize = 1 << 20;
-const FIBER_STACK: usize = 3 << 20;
+/// Python takes about 2 KB for each call that passes through C, and allows 1,000 of them.
+const WASM_STACK: usize = 4 << 20;
+const FIBER_STACK: usize = WASM_STACK + (2 << 20);
 
 /// Dirty memory up to this is wiped in place, which is quicker than faulting it in again.
 const KEEP_RESIDENT: usize = 1 << 20;
