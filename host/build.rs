@@ -107,21 +107,30 @@ fn build(sources: &Path, standard: &[PathBuf], guests: &Path) -> PathBuf {
 
     for folder in python {
         let file = built.join(name_of(folder)).with_extension("wasm");
-        let run = |interpreter: &&str| {
-            let mut script = Command::new(interpreter);
-            script.arg("-B").arg(folder.join("build.py")).arg(&file).arg(guests.join(name_of(folder)));
-            script.status().is_ok_and(|status| status.success())
-        };
-        if !["python3", "python"].iter().any(run) {
+        if let Err(reason) = build_python(folder, &file, &guests.join(name_of(folder))) {
             let _ = fs::remove_file(&file);
+            println!("cargo::warning={reason}");
             println!(
-                "cargo::warning=building without run_python: to add it, install Python 3 with pip and venv, then build again"
+                "cargo::warning=building without run_python: to add it, install Python 3.9 or later with pip, then build again with PyPI in reach"
             );
             // A path that does not exist makes the next build try again.
             watch(&file);
         }
     }
     built
+}
+
+/// The error is one line, from the first interpreter that could be started.
+fn build_python(folder: &Path, file: &Path, work: &Path) -> Result<(), String> {
+    let mut reason = None;
+    for interpreter in ["python3", "python"] {
+        match Command::new(interpreter).arg("-B").arg(folder.join("build.py")).arg(file).arg(work).output() {
+            Ok(done) if done.status.success() => return Ok(()),
+            Ok(done) => reason = reason.or(String::from_utf8_lossy(&done.stderr).lines().last().map(str::to_owned)),
+            Err(_) => {}
+        }
+    }
+    Err(reason.unwrap_or_else(|| "Python was not found".to_owned()))
 }
 
 fn require_target() {

@@ -1,5 +1,7 @@
 """Builds the python component: `python3 build.py OUT.wasm WORKDIR`.
 
+`python3 build.py --licences WORKDIR` prints the licences of what the component holds.
+
 Needs Python 3.9 or later with pip or venv. Everything that it installs goes under WORKDIR, and it
 does nothing when OUT.wasm was built from the same inputs. A failure is one line on standard error.
 """
@@ -11,6 +13,8 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -119,17 +123,43 @@ def wait_for_turn(lock: IO[str]) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
 
 
-def build(output: Path, work: Path) -> None:
+@contextmanager
+def alone_in(work: Path) -> Iterator[None]:
     work.mkdir(parents=True, exist_ok=True)
     with open(work / "lock", "a") as lock:
         wait_for_turn(lock)
+        yield
+
+
+def install_all(work: Path) -> None:
+    install(COMPILER_PINS, work / "compiler", [])
+    install(LIBRARY_PINS, work / "libraries", LIBRARY_WHEELS)
+
+
+def licences(work: Path) -> bytes:
+    """Those of the interpreter, which its wheel leaves out, and then those in each wheel."""
+    with alone_in(work):
+        install_all(work)
+        notices = [(file.stem, [file]) for file in sorted(HERE.glob("licences/*.txt"))]
+        for wheel in sorted([*work.glob("compiler/*.dist-info"), *work.glob("libraries/*.dist-info")]):
+            files = sorted(file for file in wheel.rglob("LICEN[CS]E*") if file.is_file())
+            if not files:
+                raise BuildError(f"{wheel.stem} comes with no licence text")
+            notices.append((wheel.stem, files))
+        return b"".join(
+            f"===== {name} =====\n\n".encode() + b"".join(file.read_bytes() + b"\n\n" for file in files)
+            for name, files in notices
+        )
+
+
+def build(output: Path, work: Path) -> None:
+    with alone_in(work):
         sources = [*sorted(PACKAGE.glob("*.py")), *sorted(WIT.glob("*.wit"))]
         inputs = digest([HERE / "build.py", COMPILER_PINS, LIBRARY_PINS, *sources])
         stamp = work / "component.stamp"
         if output.is_file() and holds(stamp, f"{inputs} {digest([output])}"):
             return
-        install(COMPILER_PINS, work / "compiler", [])
-        install(LIBRARY_PINS, work / "libraries", LIBRARY_WHEELS)
+        install_all(work)
         built = componentize(work)
         output.parent.mkdir(parents=True, exist_ok=True)
         # By way of a neighbour, so that a reader of the output never sees half of it.
@@ -141,12 +171,16 @@ def build(output: Path, work: Path) -> None:
 
 def main() -> int:
     if len(sys.argv) != 3:
-        print("usage: build.py OUT.wasm WORKDIR", file=sys.stderr)
+        print("usage: build.py (OUT.wasm | --licences) WORKDIR", file=sys.stderr)
         return 2
     try:
         if sys.version_info < (3, 9):  # noqa: UP036
             raise BuildError(f"it needs Python 3.9 or later, and this is {sys.version.split()[0]}")
-        build(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve())
+        work = Path(sys.argv[2]).resolve()
+        if sys.argv[1] == "--licences":
+            sys.stdout.buffer.write(licences(work))
+        else:
+            build(Path(sys.argv[1]).resolve(), work)
     except (BuildError, OSError) as error:
         print(f"The python component was not built: {error}", file=sys.stderr)
         return 1

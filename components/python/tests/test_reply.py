@@ -1,11 +1,12 @@
 import json
 import unittest
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from toolcrib_python import reply
 from toolcrib_python.script import ScriptError
-from toolcrib_python.tools import Media, Output, Toolbox
+from toolcrib_python.tools import POSITIONAL, Media, Output, Toolbox
 from toolcrib_python.transcript import Transcript
 from toolcrib_python.values import to_json
 
@@ -55,8 +56,17 @@ class Functions(unittest.TestCase):
         self.assertRaisesRegex(TypeError, "after expression by name", names["calculate"], "1", "2")
         self.assertRaisesRegex(TypeError, "multiple values", names["calculate"], "1", expression="2")
 
+    def test_every_standard_tool_has_a_function_whose_positional_arguments_exist(self) -> None:
+        files = Path(__file__).resolve().parents[2].glob("*/description.json")
+        tools = {tool["name"]: tool for file in files for tool in json.loads(file.read_bytes())["tools"]}
+        self.assertEqual(tools.keys(), POSITIONAL.keys())
+        for name, arguments in POSITIONAL.items():
+            self.assertLessEqual(set(arguments), tools[name]["inputSchema"]["properties"].keys(), name)
+
     def test_a_tool_with_a_hyphen_has_a_function(self) -> None:
-        names: Any = Toolbox(lambda tool, arguments: Output([tool])).other_names(["calculate", "my-maps__route"])
+        names: Any = Toolbox(lambda tool, arguments: Output([tool])).other_names(
+            ["calculate", "open", "my-maps__route"]
+        )
         self.assertEqual({name: function() for name, function in names.items()}, {"my_maps__route": "my-maps__route"})
 
     def test_a_picture_is_collected_and_its_bytes_stay_out_of_the_result(self) -> None:

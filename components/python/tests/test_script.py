@@ -1,9 +1,11 @@
+import gc
 import gzip
 import importlib
 import importlib.util
 import sys
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 from types import ModuleType
 from unittest import mock
@@ -14,6 +16,7 @@ from toolcrib_python.library import Library, pack
 
 
 def run(code: str) -> str:
+    gc.freeze()
     return script.run(code, ModuleType("__main__"))
 
 
@@ -50,6 +53,19 @@ class Scripts(unittest.TestCase):
             self.assertEqual(plain.read_text(), "kept")
             run(f"import gzip; file = gzip.open({str(packed)!r}, 'wt'); file.write('whole')")
             self.assertEqual(gzip.decompress(packed.read_bytes()), b"whole")
+
+    def test_an_archive_is_finished_even_when_the_script_fails(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "a.zip")
+            self.failure(
+                f"import zipfile; z = zipfile.ZipFile({str(path)!r}, 'w'); m = z.open('m', 'w'); m.write(b'x'); 1/0"
+            )
+            with zipfile.ZipFile(path) as archive:
+                self.assertEqual(archive.read("m"), b"x")
+
+    @unittest.skipUnless(Path("/dev/full").exists(), "it needs a file that is always full")
+    def test_data_that_cannot_be_written_at_the_end_is_a_failure(self) -> None:
+        self.assertIn("No space left", self.failure("file = open('/dev/full', 'w'); file.write('lost')"))
 
 
 class Imports(unittest.TestCase):

@@ -30,10 +30,16 @@ def _asyncio(asyncio: Any) -> None:
     asyncio.new_event_loop = asyncio.events.new_event_loop = loop
 
 
+def _time(module: Any) -> None:
+    """The C library would count processor time from when the component was built."""
+    module.process_time, module.process_time_ns = time.monotonic, time.monotonic_ns
+
+
 ADJUSTMENTS: dict[str, Callable[[Any], None]] = {
     "asyncio": _asyncio,
     "dateutil.tz.tz": lambda tz: tz.TZFILES.clear(),
     "gettext": lambda gettext: setattr(gettext, "find", lambda *_, all=False, **__: [] if all else None),
     "mimetypes": lambda mimetypes: mimetypes.knownfiles.clear(),
+    "time": _time,
     "zoneinfo": lambda zoneinfo: zoneinfo.reset_tzpath([]),
 }

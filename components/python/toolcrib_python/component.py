@@ -45,7 +45,7 @@ class Tools:
             PRINTED.keep_bytes = None
         _enter(info.get("workspace") or [], info.get("home"))
         vars(builtins).update(TOOLBOX.other_names(calls.available()))
-        sys.stdin, sys.stdout, sys.stderr = STREAMS
+        vars(sys).update(STREAMS)
         sys.modules["__main__"], sys.argv = MAIN, [SCRIPT]
         try:
             result = script.run(json.loads(arguments)["code"], MAIN)
@@ -101,16 +101,18 @@ def _rehearse() -> None:
     for _ in range(REHEARSALS):
         printed, main = Transcript(len, reply.KEEP_BYTES), ModuleType("__main__")
         vars(main)["stream"] = printed.stream()
+        gc.freeze()  # Or the script's end would close the sandbox's own files.
         code = json.loads(json.dumps({"code": REHEARSED}))["code"]
         reply.success(script.run(code, main), printed, [], nested=False)
 
 
 snapshot.prepare()
 PRINTED = Transcript(_echo, reply.KEEP_BYTES)
-STREAMS = io.TextIOWrapper(io.BytesIO(), encoding="utf-8"), PRINTED.stream(), PRINTED.stream()
+STREAMS = {"stdin": io.TextIOWrapper(io.BytesIO(), "utf-8"), "stdout": PRINTED.stream(), "stderr": PRINTED.stream()}
+STREAMS |= {f"__{name}__": stream for name, stream in STREAMS.items()}
 MAIN = ModuleType("__main__")
+MAIN.__file__ = SCRIPT
 TOOLBOX = Toolbox(_call_host)
 vars(builtins).update(TOOLBOX.standard_names())
-gc.freeze()  # Or each rehearsal would search the whole heap for open files.
 _rehearse()
 snapshot.seal()

@@ -36,7 +36,7 @@ It has the standard library, tabulate, dateutil, yaml and openpyxl (xlsx). There
 
 The calculator, file, SQL, chart and document-reading tools are global functions that return the tool's whole result \
 as a dict, or raise ToolError: `rows = query_sql(query="SELECT …")["rows"]`. Pictures from `draw_chart(…)` come back \
-with the result.
+with the result. Any other tool needs the operator's grant.
 
 Default limits: 30 s and 256 MiB. `result` may be {MAX_CHARACTERS:,} characters, and long `stdout` loses its middle: \
 write more to a file."""

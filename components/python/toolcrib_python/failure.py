@@ -55,7 +55,7 @@ def _hint(error: BaseException, report: traceback.TracebackException) -> str:
         return "Scripts have no standard input. Put the data in the code, or in a file."
     if isinstance(error, NameError) and "__" in (error.name or "").strip("_"):
         return "If that is a tool, the operator must add it to `calls` under [components.python] in config.toml."
-    if isinstance(error, AttributeError) and error.obj is os and error.name in ("system", "fork", "execv"):
+    if isinstance(error, AttributeError) and error.obj is os and error.name in ("system", "fork", "execv", "pipe"):
         return NO_PROCESSES
     if isinstance(error, OSError | RuntimeError) and report.stack:
         return _HINTS.get(report.stack[-1].filename, "")

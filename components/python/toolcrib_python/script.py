@@ -1,12 +1,10 @@
 """Runs one script as `python script.py` would."""
 
-import _io
-import atexit
 import contextlib
-import gc
 import textwrap
 from types import CodeType, ModuleType
 
+from .ending import finish
 from .failure import SCRIPT, explain, remember_source
 from .values import to_json
 
@@ -21,18 +19,16 @@ def run(code: str, main: ModuleType) -> str:
     try:
         _execute(_compile(code), main)
         result = _result(main)
-        atexit._run_exitfuncs()
-        _flush_open_files()
+        finish()
         return result
-    except ScriptError:
-        raise
     except BaseException as error:
         if isinstance(error, MemoryError):
             _release_memory(error, main)
-        raise ScriptError(explain(error)) from None
-    finally:
-        # An instance ends without finalising anything, so finish the archives that were left open.
-        vars(main).clear()
+        reason = str(error) if isinstance(error, ScriptError) else explain(error)
+        # The script's own failure is the one to report.
+        with contextlib.suppress(OSError, MemoryError):
+            finish()
+        raise ScriptError(reason) from None
 
 
 def _compile(code: str) -> CodeType:
@@ -58,15 +54,6 @@ def _result(main: ModuleType) -> str:
         return to_json(vars(main).get("result"))
     except ValueError as error:
         raise ScriptError(f"The script ran, but `result` cannot be returned as JSON.\n{explain(error)}") from None
-
-
-def _flush_open_files() -> None:
-    """Raises if buffered data cannot be written, where a finaliser would lose it silently."""
-    for file in gc.get_objects():
-        # The C base class: an abstract one would take ten times as long over a large heap.
-        if isinstance(file, _io._IOBase):
-            with contextlib.suppress(ValueError):  # Closed or detached.
-                file.flush()
 
 
 def _release_memory(error: BaseException, main: ModuleType) -> None:

@@ -29,6 +29,10 @@ PRELOADED = """
     uuid warnings xml.etree.ElementTree yaml zipfile zoneinfo
 """
 
+# Each of CPython 3.14.0's collections may walk the whole heap. At its default of 2,000, filling a dict
+# with a million tuples takes longer than the deadline.
+OBJECTS_PER_COLLECTION = 200_000
+
 # CPython's allocator keeps objects up to this size in pools of 4 KiB.
 SMALL_OBJECT_BYTES = 512
 FRESH_BYTES = 3 * 4096
@@ -48,6 +52,7 @@ def prepare() -> None:
     sys.dont_write_bytecode = True
     # The limit protects servers from slow conversions; here the deadline does.
     sys.set_int_max_str_digits(0)
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
 
 
 def seal() -> None:

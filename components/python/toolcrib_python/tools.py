@@ -1,6 +1,7 @@
 """The other tools, as Python functions."""
 
 import base64
+import builtins
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -84,8 +85,9 @@ class Toolbox:
         return {"ToolError": ToolError, "call_tool": self.call_tool, **{tool: self._bind(tool) for tool in POSITIONAL}}
 
     def other_names(self, granted: Iterable[str]) -> dict[str, object]:
-        """Functions for the granted tools that are not standard."""
-        return {tool.replace("-", "_"): self._bind(tool) for tool in granted if tool not in POSITIONAL}
+        """Functions for the granted tools that are not standard. One named like a built-in needs `call_tool`."""
+        others = (tool for tool in granted if tool not in POSITIONAL and not hasattr(builtins, tool))
+        return {tool.replace("-", "_"): self._bind(tool) for tool in others}
 
     def call_tool(self, tool: str, /, *positional: object, **named: object) -> object:
         """Calls a tool by name. Returns its structured content; without any, its text, or else its MCP blocks."""
