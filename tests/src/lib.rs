@@ -3,6 +3,7 @@
 
 mod built;
 mod client;
+mod compile;
 mod home;
 mod mock;
 mod raw;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 pub use self::built::{binary, component, repository};
 pub use self::client::{Client, Era, Notice, Reply};
+pub use self::compile::SlowCompile;
 pub use self::home::{Home, Run};
 pub use self::mock::{Mock, Received};
 pub use self::raw::Raw;

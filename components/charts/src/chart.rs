@@ -48,7 +48,7 @@ pub struct Series {
     /// The numbers: heights, y positions, slices or raw observations. null leaves a gap.
     #[schemars(length(min = 1, max = MAX_VALUES))]
     pub values: Vec<Option<f64>>,
-    /// Line and scatter: the x position of each value, in place of `labels`.
+    /// Line and scatter: the x position of each value, in place of `labels`. Dates go in `labels`.
     #[schemars(length(max = MAX_VALUES))]
     pub x: Option<Vec<Option<f64>>>,
 }

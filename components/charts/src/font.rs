@@ -39,7 +39,9 @@ fn bitmap_scale(size: f32) -> f32 {
 
 fn advance(character: char, size: f32) -> f32 {
     match glyph(character) {
-        Glyph::Outline(id) => f32::from(FACE.glyph_hor_advance(id).unwrap_or(0)) * size / f32::from(FACE.units_per_em()),
+        Glyph::Outline(id) => {
+            f32::from(FACE.glyph_hor_advance(id).unwrap_or(0)) * size / f32::from(FACE.units_per_em())
+        }
         Glyph::Bitmap(bitmap) => bitmap.get_width() as f32 * bitmap_scale(size),
     }
 }

@@ -6,7 +6,11 @@ Dropping the script's variables would do this too, but freeing a long chain of o
 import _io
 import atexit
 import gc
+import sqlite3
 from typing import Any
+
+# SQLite's lock is a folder here, and would outlast the script if one of its cursors had rows left.
+_CLOSED = (_io._IOBase, sqlite3.Cursor, sqlite3.Connection)
 
 
 def finish() -> None:
@@ -16,13 +20,13 @@ def finish() -> None:
     """
     atexit._run_exitfuncs()
     objects = gc.get_objects()
-    finalised = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
+    finalised = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__") or sqlite3.Cursor in kind.__mro__}
     if not finalised:
         return
     lost: list[OSError] = []
     for item in sorted((item for item in objects if type(item) in finalised), key=_layer):
         try:
-            item.close() if isinstance(item, _io._IOBase) else type(item).__del__(item)
+            item.close() if isinstance(item, _CLOSED) else type(item).__del__(item)
         except OSError as error:
             lost.append(error)
         except Exception:  # As at any interpreter's exit, a faulty finaliser does not fail the script.
@@ -33,7 +37,7 @@ def finish() -> None:
 
 def _layer(item: Any) -> int:
     """Lower for an object that may write through another as it closes."""
-    if isinstance(item, _io._TextIOBase):
+    if isinstance(item, _io._TextIOBase | sqlite3.Cursor):
         return 0
     if isinstance(item, _io.FileIO | _io.BytesIO):
         return 5

@@ -2,6 +2,7 @@
 
 import linecache
 import os
+import sqlite3
 import traceback
 
 from .advice import NO_NETWORK, NO_PROCESSES
@@ -17,6 +18,15 @@ _HINTS = {
     "<urllib/request.py>": NO_NETWORK,
     "<subprocess.py>": NO_PROCESSES,
     "<threading.py>": NO_PROCESSES,
+}
+
+# SQLite on WASI locks a file by making a folder beside it, and has no shared memory for a write-ahead log.
+_SQLITE_HINTS = {
+    "database is locked": (
+        "If a script was stopped while it wrote to this database, its lock is still there: "
+        "remove the folder DATABASE.lock with os.rmdir."
+    ),
+    "file is not a database": "This sqlite3 cannot open a database in WAL mode: read it with query_sql().",
 }
 
 
@@ -57,6 +67,8 @@ def _hint(error: BaseException, report: traceback.TracebackException) -> str:
         return "If that is a tool, the operator must add it to `calls` under [components.python] in config.toml."
     if isinstance(error, AttributeError) and error.obj is os and error.name in ("system", "fork", "execv", "pipe"):
         return NO_PROCESSES
+    if isinstance(error, sqlite3.DatabaseError):
+        return _SQLITE_HINTS.get(str(error), "")
     if isinstance(error, OSError | RuntimeError) and report.stack:
         return _HINTS.get(report.stack[-1].filename, "")
     return ""

@@ -2,9 +2,9 @@
 //! arguments, admit the call, hold it to its deadline, check the result, and audit it.
 
 mod admission;
+mod clock;
 mod correlation;
 mod observe;
-mod clock;
 mod output;
 mod request;
 mod schedule;

@@ -10,7 +10,8 @@ const WASM_STACK: usize = 4 << 20;
 const FIBER_STACK: usize = WASM_STACK + (2 << 20);
 
 /// Dirty memory up to this is wiped in place, which is quicker than faulting it in again.
-const KEEP_RESIDENT: usize = 1 << 20;
+/// A small Python script dirties about 1.3 MB.
+const KEEP_RESIDENT: usize = 2 << 20;
 
 /// Instances are pooled if they have the shape that Rust, Python and JavaScript guests have.
 const POOLED_MODULES: u32 = 128;

@@ -60,11 +60,11 @@ impl Connection {
     ) -> rusqlite::Result<Self> {
         let (running, waiting) = (Arc::clone(call), Arc::clone(call));
         sqlite.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || running.is_over()))?;
-        let mut give_up = call.deadline;
+        let mut give_up = Instant::now();
         sqlite.busy_handler(Some(move |retries| {
             if retries == 0 {
                 // Half of the time left, so that the caller hears "locked" and not "timed out".
-                give_up = waiting.deadline - waiting.deadline.saturating_duration_since(Instant::now()) / 2;
+                give_up = Instant::now() + waiting.time_left() / 2;
             }
             std::thread::sleep(BUSY_RETRY);
             Instant::now() < give_up && !waiting.is_over()
