@@ -1,15 +1,14 @@
 //! Reading through `wasi:filesystem` directly. Every host call costs microseconds, and `std::fs`
 //! adds a `stat` to each folder entry and a stream to each file, which a search pays per file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
-use toolcrib_sdk::{context, files};
+use toolcrib_sdk::context;
 use wasip2::filesystem::preopens;
 pub use wasip2::filesystem::types::ErrorCode;
 use wasip2::filesystem::types::{Descriptor, DescriptorFlags, DescriptorType, OpenFlags, PathFlags};
 
-use crate::text::likeness;
 use crate::{MB, Result};
 
 /// Wasmtime returns no more than this from one read.
@@ -47,19 +46,9 @@ pub struct Status {
     pub modified: Option<u64>,
 }
 
-/// The absolute form of a path argument.
-pub fn locate(path: &str) -> Result<PathBuf> {
-    if path.contains('\0') {
-        return Err("A path cannot contain a NUL character.".into());
-    }
-    Ok(files::resolve(path))
-}
-
-/// The shortest spelling of `path` that the tools accept.
-pub fn shorten(path: &Path) -> String {
-    let relative = context::workspace().first().and_then(|workspace| path.strip_prefix(workspace).ok());
-    let usable = relative.filter(|relative| !relative.as_os_str().is_empty() && !relative.starts_with("~"));
-    usable.unwrap_or(path).to_string_lossy().into_owned()
+/// Whether `path` lies in a granted folder. The host's `/` is an empty stand-in for everything else.
+pub fn is_granted(path: &Path) -> bool {
+    ROOTS.iter().any(|(_, root)| root != "/" && path.starts_with(root))
 }
 
 /// Whether `path` is, or contains, a folder that the operator granted.
@@ -91,23 +80,50 @@ pub fn link_status(path: &Path) -> Result<Status, ErrorCode> {
     root_of(path).and_then(|(root, rest)| status_at(root, rest, PathFlags::empty()))
 }
 
+/// Has the host deny and record a write to a path outside the grants. Looking at the path first, as most
+/// changes do, would have it tell the operator that a grant to read is what is missing.
+pub fn ask_to_write(path: &Path) {
+    if let Ok((root, rest)) = root_of(path) {
+        let _ = root.open_at(PathFlags::empty(), rest, OpenFlags::empty(), DescriptorFlags::WRITE);
+    }
+}
+
+/// Removes a file, a link or an empty folder.
+pub fn remove(path: &Path, kind: Kind) -> Result<(), ErrorCode> {
+    let (root, rest) = root_of(path)?;
+    if kind == Kind::Directory { root.remove_directory_at(rest) } else { root.unlink_file_at(rest) }
+}
+
+/// Makes a folder and its missing parents.
+pub fn make_folder(path: &Path) -> Result<(), ErrorCode> {
+    let (root, rest) = root_of(path)?;
+    match (root.create_directory_at(rest), path.parent()) {
+        (Err(ErrorCode::NoEntry), Some(parent)) if !holds_a_grant(path) => {
+            make_folder(parent).and_then(|()| root.create_directory_at(rest))
+        }
+        (outcome, _) => outcome,
+    }
+}
+
+/// A path that a caller gave follows links. A name from a listing does not, which also saves the
+/// host two system calls for each file.
 pub struct Folder(Descriptor);
 
 impl Folder {
     pub fn open(path: &Path) -> Result<Self, ErrorCode> {
-        root_of(path).and_then(|(root, rest)| Self::open_at(root, rest))
+        root_of(path).and_then(|(root, rest)| Self::open_at(root, rest, PathFlags::SYMLINK_FOLLOW))
     }
 
-    fn open_at(parent: &Descriptor, name: &str) -> Result<Self, ErrorCode> {
-        parent.open_at(PathFlags::SYMLINK_FOLLOW, name, OpenFlags::DIRECTORY, DescriptorFlags::READ).map(Self)
+    fn open_at(parent: &Descriptor, name: &str, follow: PathFlags) -> Result<Self, ErrorCode> {
+        parent.open_at(follow, name, OpenFlags::DIRECTORY, DescriptorFlags::READ).map(Self)
     }
 
     pub fn folder(&self, name: &str) -> Result<Self, ErrorCode> {
-        Self::open_at(&self.0, name)
+        Self::open_at(&self.0, name, PathFlags::empty())
     }
 
     pub fn file(&self, name: &str) -> Result<File, ErrorCode> {
-        File::open_at(&self.0, name)
+        File::open_at(&self.0, name, PathFlags::empty())
     }
 
     pub fn status(&self, name: &str) -> Result<Status, ErrorCode> {
@@ -137,11 +153,11 @@ pub struct File(Descriptor);
 
 impl File {
     pub fn open(path: &Path) -> Result<Self, ErrorCode> {
-        root_of(path).and_then(|(root, rest)| Self::open_at(root, rest))
+        root_of(path).and_then(|(root, rest)| Self::open_at(root, rest, PathFlags::SYMLINK_FOLLOW))
     }
 
-    fn open_at(parent: &Descriptor, name: &str) -> Result<Self, ErrorCode> {
-        parent.open_at(PathFlags::SYMLINK_FOLLOW, name, OpenFlags::empty(), DescriptorFlags::READ).map(Self)
+    fn open_at(parent: &Descriptor, name: &str, follow: PathFlags) -> Result<Self, ErrorCode> {
+        parent.open_at(follow, name, OpenFlags::empty(), DescriptorFlags::READ).map(Self)
     }
 
     pub fn size(&self) -> Result<u64> {
@@ -197,28 +213,9 @@ pub fn reason(code: ErrorCode) -> String {
         ErrorCode::NotDirectory => "A part of that path is a file, not a folder.".into(),
         ErrorCode::NameTooLong => "The name is too long.".into(),
         ErrorCode::Loop => "Its symbolic links form a loop.".into(),
+        ErrorCode::NotEmpty => "The folder is not empty. To delete it with everything in it, set `recursive`.".into(),
+        ErrorCode::IllegalByteSequence => "A name in it is not Unicode, so it cannot be reached.".into(),
+        ErrorCode::InsufficientSpace => "The disk is full.".into(),
         other => format!("The system reported: {}.", other.name()),
-    }
-}
-
-/// Like [`reason`], and for a missing path it names the neighbours that may have been meant.
-pub fn explain(path: &Path, code: ErrorCode) -> String {
-    /// Below this share of letter pairs in common, a name is no likely slip.
-    const ALIKE: f32 = 0.5;
-    if code != ErrorCode::NoEntry {
-        return reason(code);
-    }
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let parent = path.parent().filter(|_| !holds_a_grant(path));
-    let Some((entries, _)) = parent.and_then(|parent| Folder::open(parent).ok()?.entries().ok()) else {
-        return "It does not exist, and nor does its folder. Find it with search_files.".into();
-    };
-    let scored = entries.iter().map(|(other, _)| (likeness::score(&name, &other.to_lowercase()), other));
-    match scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, other)) if !path.ends_with(other) => {
-            format!("It does not exist. Did you mean {}?", shorten(&path.with_file_name(other)))
-        }
-        Some(_) => "It is a symbolic link to something that does not exist.".into(),
-        None => "It does not exist. Find it with list_directory or search_files.".into(),
     }
 }

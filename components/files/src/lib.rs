@@ -4,6 +4,8 @@ mod data;
 mod disk;
 mod find;
 mod media;
+mod paths;
+mod picture;
 mod text;
 mod tools;
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use super::node::Node;
 use super::table::Row;
-use super::{Tally, formula, narrow};
+use super::{Tally, formula, narrow, push};
 use crate::Result;
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -21,8 +21,14 @@ pub fn parse(text: &str, usual: u8, named: Option<u8>) -> Result<Vec<Row<'_>>> {
         _ => (None, text),
     };
     let delimiter = named.or(hinted).unwrap_or_else(|| detect(text, usual));
-    let mut tally = Tally::default();
-    Rows::new(text, delimiter).map(|row| row.and_then(|row| tally.add(row.cells.len()).map(|()| row))).collect()
+    let (mut rows, mut tally) = (Vec::new(), Tally::default());
+    for row in Rows::new(text, delimiter) {
+        let row = row?;
+        tally.add(row.cells.len())?;
+        row.cells.iter().try_for_each(|cell| tally.add_copy(cell))?;
+        push(&mut rows, row)?;
+    }
+    Ok(rows)
 }
 
 /// The delimiter that leaves no stray quotes and splits the most rows into the same number of cells.
@@ -66,7 +72,7 @@ impl<'a> Rows<'a> {
     fn row(&mut self) -> Result<Row<'a>> {
         let (number, mut cells) = (self.line, Vec::new());
         loop {
-            cells.push(Node::Text(narrow(self.cell()?, formula::unguard)));
+            push(&mut cells, Node::Text(narrow(self.cell()?, formula::unguard)))?;
             let (length, more) = match self.rest.as_bytes() {
                 [] => (0, false),
                 [b'\r', b'\n', ..] => (2, false),
@@ -75,9 +81,9 @@ impl<'a> Rows<'a> {
             self.rest = &self.rest[length..];
             if !more {
                 self.line += 1;
-                return Ok(Row { number, cells: cells.into() });
+                // A copy of the exact size: shrinking in place would leave a gap after every row.
+                return Ok(Row { number, cells: cells.drain(..).collect() });
             }
-            Tally::default().add(cells.len())?;
         }
     }
 

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::node::Node;
-use super::{MAX_DEPTH, Tally};
+use super::{MAX_DEPTH, Tally, push};
 use crate::Result;
 use crate::text::{count, excerpt, line_terminator};
 
@@ -13,7 +13,7 @@ pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>
     let mut parser = Parser { text, at: 0, tally: Tally::default(), repeated: None };
     let mut values = Vec::new();
     while parser.peek()?.is_some() {
-        values.push(parser.value(0)?);
+        push(&mut values, parser.value(0)?)?;
         if !parser.text[parser.at..].trim_start_matches([' ', '\t']).starts_with(['\r', '\n', '/', '{', '['])
             && parser.peek()?.is_some()
         {
@@ -63,7 +63,10 @@ impl<'a> Parser<'a> {
                 self.repeated = self.repeated.take().or(repeated);
                 Ok(map)
             }
-            Some(b'"') => self.string().map(Node::Text),
+            Some(b'"') => {
+                let text = Node::Text(self.string()?);
+                self.tally.add_copy(&text).map(|()| text)
+            }
             _ => self.word(),
         }
     }
@@ -72,7 +75,7 @@ impl<'a> Parser<'a> {
         self.at += 1;
         let mut items = Vec::new();
         while !self.take(close)? {
-            items.push(item(self)?);
+            push(&mut items, item(self)?)?;
             if !self.take(b',')? && self.peek()? != Some(close) {
                 return Err(self.expected(&format!("a comma or {}", char::from(close))));
             }

@@ -7,6 +7,7 @@ pub mod json;
 pub mod node;
 pub mod page;
 pub mod table;
+mod warnings;
 pub mod workbook;
 pub mod yaml;
 pub mod yaml_writer;
@@ -14,10 +15,16 @@ pub mod yaml_writer;
 use std::borrow::Cow;
 use std::path::Path;
 
+use self::node::Node;
 use crate::Result;
 
-/// A value takes 16 bytes, so this many and the file's text fit in the default memory limit.
+/// This many values and the file's text fit in the default memory limit.
 pub const MAX_VALUES: usize = 5_000_000;
+/// What a value takes in a guest. Text that had to be copied is counted as values of this size.
+pub const BYTES_PER_VALUE: usize = 16;
+/// The rows of one table, or the items or keys of one level: twice what a spreadsheet holds. A list
+/// takes several times its size while it grows.
+pub const MAX_ITEMS: usize = 2_000_000;
 /// Far above real documents, and within the 128 levels that JSON readers on the way accept.
 pub const MAX_DEPTH: usize = 100;
 
@@ -48,17 +55,38 @@ impl Format {
 }
 
 /// Counts the values of one file against [`MAX_VALUES`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tally(usize);
 
 impl Tally {
     pub fn add(&mut self, values: usize) -> Result<()> {
         self.0 = self.0.saturating_add(values);
         if self.0 > MAX_VALUES {
-            return Err(format!("It has over {MAX_VALUES} values, which is the limit. Read it as text, or split it."));
+            return Err(format!("It is over the limit of {MAX_VALUES} values, or fewer long ones. {SPLIT_IT}"));
         }
         Ok(())
     }
+
+    /// Counts the text that a value owns. Most text is borrowed from the file's, and is free.
+    pub fn add_copy(&mut self, value: &Node) -> Result<()> {
+        match value {
+            Node::Text(Cow::Owned(text)) => self.add(text.len().div_ceil(BYTES_PER_VALUE)),
+            _ => Ok(()),
+        }
+    }
+}
+
+const SPLIT_IT: &str = "Read it as text, or split it.";
+
+/// Adds a row, an item or a key, within [`MAX_ITEMS`].
+pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
+    if items.len() == MAX_ITEMS {
+        return Err(format!(
+            "It has over {MAX_ITEMS} rows, items or keys on one level, which is the limit. {SPLIT_IT}"
+        ));
+    }
+    items.push(item);
+    Ok(())
 }
 
 /// The text inside a Markdown code fence, as left by copying from a chat. Line numbers are kept.

@@ -1,4 +1,4 @@
-//! Finding the table in a sheet of rows: its header, its columns, and what deserves a warning.
+//! Finding the table in a sheet of rows: its header and its columns.
 //! No row is dropped without a note that quotes it.
 
 use std::collections::HashSet;
@@ -6,14 +6,14 @@ use std::collections::HashSet;
 use serde::{Serialize, Serializer};
 
 use super::node::Node;
-use super::{Tally, json};
+use super::{Tally, json, warnings};
 use crate::Result;
 use crate::text::excerpt;
 
 /// How far down a header is looked for, and how many rows show what a usual row is like.
-const SAMPLE_ROWS: usize = 50;
+pub const SAMPLE_ROWS: usize = 50;
 /// More warnings of one kind than this would bury the others.
-const MAX_WARNINGS: usize = 3;
+pub const MAX_WARNINGS: usize = 3;
 
 #[derive(Debug)]
 pub struct Row<'a> {
@@ -22,12 +22,12 @@ pub struct Row<'a> {
     pub cells: Box<[Node<'a>]>,
 }
 
-fn is_blank(cell: &Node) -> bool {
+pub fn is_blank(cell: &Node) -> bool {
     matches!(cell, Node::Null) || matches!(cell, Node::Text(text) if text.is_empty())
 }
 
 /// A number, or a date or time in digits.
-fn is_figure(cell: &Node) -> bool {
+pub fn is_figure(cell: &Node) -> bool {
     match cell {
         Node::Text(text) => {
             let in_digits = |byte: u8| byte.is_ascii_digit() || b"+-.,/: ".contains(&byte);
@@ -42,7 +42,7 @@ impl Row<'_> {
         self.cells.iter().filter(|cell| !is_blank(cell)).count()
     }
 
-    fn cell(&self, column: usize) -> Option<&Node<'_>> {
+    pub fn cell(&self, column: usize) -> Option<&Node<'_>> {
         self.cells.get(column).filter(|cell| !is_blank(cell))
     }
 
@@ -100,43 +100,12 @@ impl<'a> Table<'a> {
         }
         let table = Self { columns: name_columns(header.as_ref(), &rows, notes), rows, missing };
         Tally::default().add(table.columns.len().saturating_mul(table.rows.len()))?;
-        table.warn(notes);
+        notes.extend(warnings::about(&table, table.missing == Node::Null));
         Ok(table)
     }
 
     pub fn record(&self, index: usize) -> Record<'_> {
         Record { table: self, row: &self.rows[index] }
-    }
-
-    /// Names what would make a sum over a column wrong.
-    fn warn(&self, notes: &mut Vec<String>) {
-        let mut commas = Vec::new();
-        let mut strays = Vec::new();
-        for (name, column) in &self.columns {
-            let cells = || self.rows.iter().filter_map(|row| Some((row.number, row.cell(*column)?)));
-            let figures = cells().take(SAMPLE_ROWS).filter(|(_, cell)| is_figure(cell)).count();
-            if figures < 2 || figures * 2 <= cells().take(SAMPLE_ROWS).count() {
-                continue;
-            }
-            if let Some((number, cell)) = cells().find(|(_, cell)| !is_figure(cell)) {
-                let cell = excerpt(&cell.to_text(), 0, 40);
-                strays.push(format!("Column {name:?} is mostly figures, but row {number} has {cell:?}."));
-            }
-            let has_comma = |cell: &Node| matches!(cell, Node::Text(text) if text.contains(',')) && is_figure(cell);
-            if let Some((_, cell)) = cells().find(|(_, cell)| has_comma(cell)) {
-                let cell = excerpt(&cell.to_text(), 0, 40);
-                commas.push(format!("Column {name:?} has decimal or thousands commas, left as typed ({cell})."));
-            }
-        }
-        notes.extend(strays.into_iter().take(MAX_WARNINGS).chain(commas.into_iter().take(MAX_WARNINGS)));
-        if let [_, .., last] = &self.rows[..]
-            && let Some(Node::Text(label)) = last.cells.iter().find(|cell| !is_blank(cell))
-            && let label = label.to_lowercase()
-            && ["total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計"]
-                .contains(&label.trim_end_matches(':'))
-        {
-            notes.push(format!("The last row ({}) looks like a total of the others.", last.number));
-        }
     }
 }
 

@@ -4,9 +4,9 @@ use std::io::Cursor;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Style, Xlsx, XlsxError};
 
-use super::Tally;
 use super::node::Node;
 use super::table::Row;
+use super::{BYTES_PER_VALUE, Tally, push};
 use crate::{MB, Result};
 
 /// A sheet is streamed, so this bounds time. The most cells allowed unpack to about half of it.
@@ -24,7 +24,8 @@ pub struct Sheet {
 
 /// The sheet called `wanted`, or else the first visible one that holds a table.
 pub fn read(bytes: &[u8], wanted: Option<&str>) -> Result<Sheet> {
-    let mut workbook = open(bytes)?;
+    let mut tally = Tally::default();
+    let mut workbook = open(bytes, &mut tally)?;
     let sheets: Vec<_> =
         workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
     let all_names: Vec<String> = sheets.iter().map(|sheet| sheet.name.clone()).collect();
@@ -35,11 +36,11 @@ pub fn read(bytes: &[u8], wanted: Option<&str>) -> Result<Sheet> {
             .find(|name| *name == wanted)
             .or_else(|| all_names.iter().find(|name| fold(name) == fold(wanted)));
         let name = name.ok_or_else(|| format!("It has no sheet {wanted:?}. Its sheets are {all_names:?}."))?.clone();
-        return Ok(Sheet { rows: rows(&mut workbook, &name)?, name, all_names });
+        return Ok(Sheet { rows: rows(&mut workbook, &name, tally)?, name, all_names });
     }
     let mut best: Option<(String, Vec<Row>)> = None;
     for sheet in sheets.into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-        let rows = rows(&mut workbook, &sheet.name)?;
+        let rows = rows(&mut workbook, &sheet.name, tally.clone())?;
         if rows.iter().filter(|row| row.filled() > 1).nth(1).is_some() {
             return Ok(Sheet { name: sheet.name, all_names, rows });
         }
@@ -52,8 +53,8 @@ pub fn read(bytes: &[u8], wanted: Option<&str>) -> Result<Sheet> {
     Ok(Sheet { name, all_names, rows })
 }
 
-fn open(bytes: &[u8]) -> Result<Workbook<'_>> {
-    let archive = zip::ZipArchive::new(Cursor::new(bytes))
+fn open<'a>(bytes: &'a [u8], tally: &mut Tally) -> Result<Workbook<'a>> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes))
         .map_err(|error| format!("It is a damaged or unfinished workbook or zip archive ({error})."))?;
     let has = |part: &str| archive.index_for_name(part).is_some();
     if has("word/document.xml") {
@@ -68,6 +69,9 @@ fn open(bytes: &[u8]) -> Result<Workbook<'_>> {
     if archive.decompressed_size().is_some_and(|size| size > MAX_UNPACKED_BYTES.into()) {
         return Err(format!("It unpacks to over {} MB, which is the limit. Split it.", MAX_UNPACKED_BYTES / MB));
     }
+    // Unlike the sheets, the text that they share is loaded whole.
+    let shared = archive.by_name("xl/sharedStrings.xml").map_or(0, |part| part.size());
+    tally.add(shared as usize / BYTES_PER_VALUE)?;
     Xlsx::new(Cursor::new(bytes)).map_err(unreadable)
 }
 
@@ -75,14 +79,13 @@ fn unreadable(error: XlsxError) -> String {
     format!("It is not a readable xlsx workbook ({error}).")
 }
 
-fn rows(workbook: &mut Workbook, name: &str) -> Result<Vec<Row<'static>>> {
+fn rows(workbook: &mut Workbook, name: &str, mut tally: Tally) -> Result<Vec<Row<'static>>> {
     let mut reader = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
     let widths: Vec<usize> = reader.styles().iter().map(padded_width).collect();
-    let (mut rows, mut cells, mut number, mut tally) = (Vec::new(), Vec::new(), 0, Tally::default());
-    let mut finish = |number, cells: &mut Vec<_>| {
-        if !cells.is_empty() {
-            rows.push(Row { number, cells: cells.drain(..).collect() });
-        }
+    let (mut rows, mut cells, mut number) = (Vec::new(), Vec::new(), 0);
+    let mut finish = |number, cells: &mut Vec<_>| match cells.is_empty() {
+        true => Ok(()),
+        false => push(&mut rows, Row { number, cells: cells.drain(..).collect() }),
     };
     while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(unreadable)? {
         let (row, column) = cell.get_position();
@@ -91,14 +94,15 @@ fn rows(workbook: &mut Workbook, name: &str) -> Result<Vec<Row<'static>>> {
             continue;
         }
         if row.saturating_add(1) != number {
-            finish(std::mem::replace(&mut number, row.saturating_add(1)), &mut cells);
+            finish(std::mem::replace(&mut number, row.saturating_add(1)), &mut cells)?;
         }
         let length = cells.len().max(column as usize + 1);
         tally.add(length - cells.len())?;
+        tally.add_copy(&value)?;
         cells.resize(length, Node::Null);
         cells[column as usize] = value;
     }
-    finish(number, &mut cells);
+    finish(number, &mut cells)?;
     Ok(rows)
 }
 

@@ -6,11 +6,8 @@ use std::collections::{HashMap, HashSet};
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, Tag};
 
 use super::node::{Entry, Node};
-use super::{MAX_DEPTH, Tally, json};
+use super::{BYTES_PER_VALUE, MAX_DEPTH, Tally, json, push};
 use crate::Result;
-
-/// Text copied by an alias is charged to the tally at the size of a value.
-const BYTES_PER_VALUE: usize = 16;
 
 /// The documents in `text`.
 pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>> {
@@ -23,9 +20,11 @@ pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>
     let pasted =
         text.lines().position(|line| line.contains(":\u{a0}") || line.trim_start_matches(' ').starts_with('\u{a0}'));
     let pasted = pasted.map(|at| format!("Line {} has a no-break space, which YAML does not take as a space.", at + 1));
-    let documents = builder.documents().map_err(|error| match &pasted {
-        Some(cause) => format!("{error} {cause}"),
-        None => error,
+    let documents = builder.documents().map_err(|error| {
+        // The parser points at the start of the value that the tab broke, which may be lines earlier.
+        let tabbed = text.lines().position(|line| line.trim_start_matches(' ').starts_with('\t'));
+        let tabbed = tabbed.filter(|_| error.contains("tab")).map(|at| format!("Indent line {} with spaces.", at + 1));
+        [Some(error), tabbed, pasted.clone()].into_iter().flatten().collect::<Vec<_>>().join(" ")
     })?;
     notes.extend(pasted);
     notes.extend(builder.repeated.map(|key| format!("The key {key:?} is repeated; its last value was kept.")));
@@ -48,7 +47,7 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<'a, I
                 Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. } => {}
                 // What follows a `---` at the very end is no document.
                 Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } if matches!(&*value, "" | "~") => {}
-                event => documents.push(self.node(event, 0)?),
+                event => push(&mut documents, self.node(event, 0)?)?,
             }
         }
     }
@@ -81,6 +80,7 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<'a, I
             Event::MappingStart { anchor_id, tag, .. } => (self.map(depth + 1)?, anchor_id, tag),
             _ => return Err("It is not valid YAML: a value is missing.".into()),
         };
+        self.tally.add_copy(&node)?;
         // An application's tag, such as `!Ref`, changes the meaning, so it is kept as a key.
         let node = match tag.map(|tag| tag.original()).filter(|tag| tag.len() > 1 && !tag.starts_with("!!")) {
             Some(tag) => Node::Map([(tag.into(), node)].into()),
@@ -98,7 +98,7 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<'a, I
         loop {
             match self.event()? {
                 Event::SequenceEnd { .. } => return Ok(Node::List(items.into())),
-                event => items.push(self.node(event, depth)?),
+                event => push(&mut items, self.node(event, depth)?)?,
             }
         }
     }
@@ -117,7 +117,7 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<'a, I
             };
             match self.event().and_then(|event| self.node(event, depth))? {
                 value if merges => inherit(value, &mut inherited)?,
-                value => entries.push((key, value)),
+                value => push(&mut entries, (key, value))?,
             }
         }
         if !inherited.is_empty() {
@@ -220,7 +220,7 @@ mod tests {
 
     #[test]
     fn an_error_names_its_place_and_cause() {
-        assert!(read("a:\n  b: 1\n\tc: 2\n").unwrap_err().contains("tab"));
+        assert!(read("a:\n  b: 1\n\tc: 2\n").unwrap_err().contains("Indent line 3"));
         assert!(read("a:\u{a0}1\nb: 2\n").unwrap_err().contains("Line 1 has a no-break space"));
     }
 

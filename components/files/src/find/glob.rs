@@ -1,6 +1,6 @@
 //! Glob patterns. They are interpreted, not compiled, because an instance lives for one call.
 
-use crate::Result;
+use crate::{Result, paths};
 
 /// `fast_glob` with `?` and `[…]` standing for a character, where it would take a byte.
 pub fn is_match(pattern: &str, path: &str) -> bool {
@@ -33,6 +33,7 @@ impl Glob {
                 r"The glob {pattern:?} is not valid: {error}. Put \ before a bracket or brace that is part of a name."
             )
         })?;
+        let pattern = paths::as_typed(pattern);
         let pattern = pattern.trim_start_matches("./");
         let pattern =
             if pattern.ends_with('/') { format!("**/{}**", pattern.trim_start_matches('/')) } else { pattern.into() };
@@ -44,7 +45,10 @@ impl Glob {
         let (negated, pattern) = self.pattern.strip_prefix('!').map_or((false, &*self.pattern), |rest| (true, rest));
         // A name such as `[id].tsx` is also found by spelling it out.
         let exactly = |path: &str| path == pattern || is_match(pattern, path);
-        let test = |path: &str| if self.case_sensitive { exactly(path) } else { exactly(&path.to_lowercase()) };
+        let test = |path: &str| {
+            let path = paths::as_typed(path);
+            if self.case_sensitive { exactly(&path) } else { exactly(&path.to_lowercase()) }
+        };
         let found = match pattern.find('/') {
             None => test(full.rsplit('/').next().unwrap_or(full)),
             Some(0) if test(full) => true,
@@ -63,6 +67,8 @@ impl Glob {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn matches(pattern: &str, path: &str) -> bool {
@@ -93,5 +99,15 @@ mod tests {
     fn a_wildcard_stands_for_a_whole_character() {
         assert!(is_match("??.txt", "北京.txt") && is_match("caf[éè]", "café") && is_match("[а-я]", "ж"));
         assert!(!is_match("caf[éè]", "cafê") && !is_match("???", "語"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn wildcards_agree_with_a_regular_expression(pattern in "[aé語?]{0,3}\\*?[aé語?]{1,3}", name in "[aé語ж]{1,5}") {
+            let expression = regex::Regex::new(&format!("^{}$", pattern.replace('?', ".").replace('*', ".*"))).unwrap();
+            prop_assert_eq!(matches(&pattern, &name), expression.is_match(&name));
+        }
     }
 }

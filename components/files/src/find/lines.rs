@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use memchr::memmem::Finder;
-use regex_lite::{Regex, RegexBuilder};
+use regex::{Regex, RegexBuilder};
 
 use crate::Result;
 use crate::text::{count, excerpt, line_terminator};
@@ -43,9 +43,9 @@ impl Needle {
     pub fn new(text: &str, regex: bool, case_sensitive: bool) -> Result<Self> {
         if regex {
             let built = RegexBuilder::new(text).case_insensitive(!case_sensitive).build();
-            return built
-                .map(Self::Pattern)
-                .map_err(|error| format!("`text` is not a valid regular expression: {error}."));
+            return built.map(Self::Pattern).map_err(|error| {
+                format!("`text` is not a valid regular expression. For plain text, leave out `regex`.\n{error}")
+            });
         }
         if text.contains(['\r', '\n']) {
             return Err("`text` is matched within single lines. Search for one of its lines.".into());
@@ -108,6 +108,7 @@ impl Needle {
 }
 
 /// Lower case, with every byte offset kept: the few letters whose length would change stay as they are.
+#[cfg_attr(target_family = "wasm", target_feature(enable = "simd128"))]
 fn fold(text: &str, ascii_only: bool) -> String {
     if ascii_only || text.is_ascii() {
         return text.to_ascii_lowercase();

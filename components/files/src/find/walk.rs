@@ -8,7 +8,8 @@ use toolcrib_sdk::context;
 
 use super::glob::Glob;
 use super::ignore::Rules;
-use crate::disk::{self, ErrorCode, File, Folder, Kind};
+use crate::disk::{ErrorCode, File, Folder, Kind};
+use crate::paths;
 
 /// Folders of other people's code and of tools' state, skipped even where no `.gitignore` says so.
 const NOISE: [&str; 6] = [".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__"];
@@ -42,7 +43,7 @@ impl Passed {
     pub fn add(&mut self, path: &str) {
         self.count += 1;
         if self.examples.len() < Self::EXAMPLES {
-            self.examples.push(disk::shorten(Path::new(path)));
+            self.examples.push(paths::shorten(Path::new(path)));
         }
     }
 

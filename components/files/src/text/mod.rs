@@ -14,8 +14,11 @@ pub fn line_terminator(text: &[u8]) -> u8 {
     if !has(b'\n') && memchr::memchr(b'\r', text).is_some_and(|at| at + 1 < text.len()) { b'\r' } else { b'\n' }
 }
 
+/// Reaching the end of a large log is mostly this, so it is written for the compiler to vectorise.
+#[cfg_attr(target_family = "wasm", target_feature(enable = "simd128"))]
 pub fn count(terminator: u8, text: &[u8]) -> usize {
-    memchr::memchr_iter(terminator, text).count()
+    let in_run = |run: &[u8]| run.iter().fold(0u8, |found, byte| found + u8::from(*byte == terminator));
+    text.chunks(240).map(|run| usize::from(in_run(run))).sum()
 }
 
 /// At most about `width` bytes of `line` around the byte `focus`, with `…` where it was cut.

@@ -1,13 +1,12 @@
 //! `delete_file`.
 
-use std::fs;
-use std::io::ErrorKind;
+use std::path::Path;
 
 use toolcrib_sdk::{data, tool};
 
-use super::{MAX_PATH, attempt, sentence};
-use crate::Result;
-use crate::disk::{self, Kind};
+use super::{MAX_PATH, attempt_change};
+use crate::disk::{self, ErrorCode, Folder, Kind};
+use crate::{Result, paths};
 
 #[data]
 pub struct Deleted {
@@ -27,24 +26,29 @@ pub fn delete_file(
     /// Delete a folder with everything in it.
     recursive: Option<bool>,
 ) -> Result<Deleted> {
-    attempt("delete", &path, |path| {
-        let kind = disk::link_status(path).map_err(|code| disk::explain(path, code))?.kind;
+    attempt_change("delete", &path, |path| {
+        let kind = disk::link_status(path).map_err(|code| paths::explain(path, code))?.kind;
         if disk::holds_a_grant(path) {
             return Err("It is, or holds, a workspace or granted folder. Delete what is in it by name.".into());
         }
-        let recursive = kind == Kind::Directory && recursive.unwrap_or(false);
-        let outcome = match kind {
-            _ if recursive => fs::remove_dir_all(path),
-            Kind::Directory => fs::remove_dir(path),
-            _ => fs::remove_file(path),
-        };
-        match outcome.map_err(|error| error.kind()) {
-            Ok(()) => Ok(Deleted { path: path.display().to_string(), r#type: kind }),
-            Err(cause) if recursive => Err(format!("{} Some of what was in it may be gone.", sentence(cause))),
-            Err(ErrorKind::DirectoryNotEmpty) => {
-                Err("The folder is not empty. To delete it with everything in it, set `recursive`.".into())
-            }
-            Err(cause) => Err(sentence(cause)),
+        if kind == Kind::Directory && recursive.unwrap_or(false) {
+            remove_tree(path).map_err(|code| format!("{} Some of what was in it may be gone.", disk::reason(code)))?;
+        } else {
+            disk::remove(path, kind).map_err(disk::reason)?;
         }
+        Ok(Deleted { path: path.display().to_string(), r#type: kind })
     })
+}
+
+/// Links are removed, and never followed.
+fn remove_tree(folder: &Path) -> Result<(), ErrorCode> {
+    let (entries, unnamed) = Folder::open(folder)?.entries()?;
+    if unnamed > 0 {
+        return Err(ErrorCode::IllegalByteSequence);
+    }
+    for (name, kind) in entries {
+        let path = folder.join(name);
+        if kind == Kind::Directory { remove_tree(&path) } else { disk::remove(&path, kind) }?;
+    }
+    disk::remove(folder, Kind::Directory)
 }

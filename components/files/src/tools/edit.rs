@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use toolcrib_sdk::{WithText, data, tool};
 
 use super::update::{Missing, update};
-use super::{MAX_PATH, attempt};
+use super::{MAX_PATH, attempt_change};
 use crate::text::{diff, encoding, replace};
-use crate::{Result, disk};
+use crate::{Result, paths};
 
 /// An edit is a passage; a whole file goes through write_file.
 const MAX_TEXT: usize = 1_000_000;
@@ -69,10 +69,10 @@ pub fn edit_file(
     let edits: Vec<Edit> =
         [Edit { old_text, new_text, replace_all }].into_iter().chain(more_edits.into_iter().flatten()).collect();
     let dry_run = dry_run.unwrap_or(false);
-    attempt("edit", &path, |path| {
+    attempt_change("edit", &path, |path| {
         let updated = update(path, encoding, Missing::Fail, dry_run, |text| apply(text, &edits));
         let (replacements, hunks) = updated.map_err(|reason| reason + "\nNothing was changed.")?.outcome;
-        let (name, differs) = (disk::shorten(path), !hunks.is_empty());
+        let (name, differs) = (paths::shorten(path), !hunks.is_empty());
         let diff = if differs { format!("--- {name}\n+++ {name}\n{hunks}") } else { hunks };
         let path = path.display().to_string();
         let summary = match (differs, dry_run) {

@@ -5,9 +5,9 @@ use std::path::Path;
 use toolcrib_sdk::{context, data, tool};
 
 use super::{MAX_PATH, MAX_POSITION, Page, attempt, join_notes};
-use crate::Result;
 use crate::disk::{self, ErrorCode, Kind, Status};
 use crate::find::walk::{MAX_DEPTH, Walk};
+use crate::{Result, paths};
 
 #[data]
 pub struct Entry {
@@ -76,7 +76,7 @@ pub fn list_directory(
         match walked {
             Ok(_) => {}
             Err(ErrorCode::NotDirectory) => page.items.push(single(top)?),
-            Err(code) => return Err(disk::explain(top, code)),
+            Err(code) => return Err(paths::explain(top, code)),
         }
         let note = join_notes(walk.notes().chain(page.note(walk.clock.ran_out)?));
         Ok(Listing {

@@ -13,10 +13,10 @@ pub mod write;
 use std::path::Path;
 
 use serde::Serialize;
-use toolcrib_sdk::context;
+use toolcrib_sdk::{context, files};
 
 use crate::data::page;
-use crate::{PIECE_BYTES, Result, disk};
+use crate::{PIECE_BYTES, Result, disk, paths};
 
 /// Linux's own limit.
 const MAX_PATH: usize = 4096;
@@ -40,14 +40,33 @@ fn refuse_nested_piece(advice: &str) -> Result<()> {
 
 /// Runs `work` on the absolute form of `path`, and says in a failure what was being tried.
 fn attempt<T>(verb: &str, path: &str, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-    let path = disk::locate(path)?;
+    let path = paths::as_stored(paths::locate(path)?);
     work(&path).map_err(|reason| format!("Cannot {verb} {}. {reason}", path.display()))
 }
 
-/// Another program's message, as a sentence.
-fn sentence(reason: impl ToString) -> String {
-    let reason = reason.to_string();
-    format!("The reason is: {}.", reason.trim_end_matches('.'))
+/// Like [`attempt`], for work that changes what is at `path`.
+fn attempt_change<T>(verb: &str, path: &str, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    attempt(verb, path, |path| check_granted(path).and_then(|()| work(path)))
+}
+
+fn check_granted(path: &Path) -> Result<()> {
+    if disk::is_granted(path) {
+        return Ok(());
+    }
+    disk::ask_to_write(path);
+    Err(paths::outside(path))
+}
+
+/// Why the host did not write to `path`. It adds the missing grant to a denial itself.
+fn refusal(path: &Path, error: files::Error) -> String {
+    match error {
+        files::Error::Denied(_) => disk::reason(disk::ErrorCode::Access),
+        other => {
+            let reason = other.to_string();
+            let reason = reason.strip_prefix(&format!("{}: ", path.display())).unwrap_or(&reason);
+            format!("The system reported: {}.", reason.split(" (os error").next().unwrap_or(reason))
+        }
+    }
 }
 
 fn join_notes(notes: impl IntoIterator<Item = String>) -> Option<String> {

@@ -6,19 +6,21 @@ use encoding_rs::Encoding;
 use toolcrib_sdk::{Output, context, data, tool};
 
 use super::{MAX_PATH, MAX_POSITION, attempt, budget, join_notes, parsed, refuse_nested_piece};
-use crate::Result;
 use crate::data::Format;
 use crate::disk::{self, File};
 use crate::media::{self, Media};
 use crate::text::decode::Decoder;
 use crate::text::encoding;
 use crate::text::piece::{self, Position};
+use crate::{MB, Result, paths, picture};
 
 /// In base64 this is just under the 1 MB that a result may be.
 const MAX_MEDIA_BYTES: u64 = 700_000;
+/// A picture that is to be scaled down is held twice, beside its pixels.
+const MAX_PICTURE_BYTES: u64 = 30 * MB;
 
 /// Reads a file as text in any common encoding, or as parsed data, or shows a PNG, JPEG, GIF or WebP image
-/// or a sound (up to 700 KB). Text of any size comes in pieces of up to 50,000 characters that say how to
+/// (up to 30 MB) or a sound (700 KB). Text of any size comes in pieces of up to 50,000 characters that say how to
 /// continue. To find files use list_directory or search_files; for PDF and docx use import_documents.
 ///
 /// With `parse`, JSON, JSON Lines, YAML, CSV and xlsx come back in `data` (up to 50 MB, 5 million values and
@@ -64,15 +66,14 @@ pub fn read_file(
     let (pointer, sheet, delimiter) = (given(pointer), given(sheet), given(delimiter));
     let request = parsed::Request { start, count, format, pointer, sheet, header_row, delimiter, encoding };
     attempt("read", &path, |path| {
-        let file = File::open(path).map_err(|code| disk::explain(path, code))?;
+        let file = File::open(path).map_err(|code| paths::explain(path, code))?;
         let mut blocks = file.blocks();
         let head = blocks.next().transpose().map_err(|reason| folder_or(path, reason))?.unwrap_or_default();
         match media::identify(&head) {
-            Some(media @ (Media::Image(kind) | Media::Audio(kind))) => {
-                let bytes = file.whole(MAX_MEDIA_BYTES, "More cannot fit in a result. Save a smaller copy.")?;
-                let output =
-                    Output::new().text(format!("{} ({kind}, {})", path.display(), disk::show_size(bytes.len() as u64)));
-                Ok(if matches!(media, Media::Image(_)) { output.image(kind, bytes) } else { output.audio(kind, bytes) })
+            Some(Media::Image(kind)) => image(path, &file, kind),
+            Some(Media::Audio(kind)) => {
+                let bytes = file.whole(MAX_MEDIA_BYTES, "More cannot fit in a result. Save a shorter copy.")?;
+                Ok(Output::new().text(caption(path, kind, &bytes)).audio(kind, bytes))
             }
             Some(Media::Zip) => parsed::read(path, &file, &request),
             _ if parse.unwrap_or_else(|| request.implies_parsing()) => parsed::read(path, &file, &request),
@@ -82,6 +83,21 @@ pub fn read_file(
             }
         }
     })
+}
+
+fn image(path: &Path, file: &File, kind: &str) -> Result<Output> {
+    let bytes = file.whole(MAX_PICTURE_BYTES, "Save a smaller copy.")?;
+    let caption = caption(path, kind, &bytes);
+    if bytes.len() as u64 <= MAX_MEDIA_BYTES {
+        return Ok(Output::new().text(caption).image(kind, bytes));
+    }
+    let picture::Shrunk { jpeg, from, to } = picture::shrink(bytes, MAX_MEDIA_BYTES as usize)?;
+    let caption = format!("{caption}, {}×{} pixels, shown as a JPEG of {}×{}", from.0, from.1, to.0, to.1);
+    Ok(Output::new().text(caption).image("image/jpeg", jpeg))
+}
+
+fn caption(path: &Path, kind: &str, bytes: &[u8]) -> String {
+    format!("{} ({kind}, {})", path.display(), disk::show_size(bytes.len() as u64))
 }
 
 /// A folder opens like a file, and fails only when it is read.
@@ -122,6 +138,9 @@ fn text(
         refuse_nested_piece("Open the file in the script, or pass `start` and `count`.")?;
     }
     let continuation = piece.next.map(|next| match next.column {
+        1 if next.line == start.line + 1 => {
+            format!("This is line {}. To continue, call again with start={}.", start.line, next.line)
+        }
         1 => format!(
             "This is lines {} to {}. To continue, call again with start={}.",
             start.line,

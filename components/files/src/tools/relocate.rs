@@ -2,9 +2,9 @@
 
 use toolcrib_sdk::{data, files, tool};
 
-use super::{MAX_PATH, attempt, sentence};
-use crate::Result;
+use super::{MAX_PATH, attempt_change, check_granted, refusal};
 use crate::disk::{self, Kind};
+use crate::{Result, paths};
 
 #[data]
 pub struct Moved {
@@ -25,12 +25,17 @@ pub fn move_file(
     #[schemars(length(min = 1, max = MAX_PATH))]
     destination: String,
 ) -> Result<Moved> {
-    attempt("move", &source, |source| {
-        let mut target = disk::locate(&destination)?;
+    attempt_change("move", &source, |source| {
+        let mut target = paths::locate(&destination)?;
         if destination.ends_with('/') {
             target.extend(source.file_name());
         }
-        disk::link_status(source).map_err(|code| disk::explain(source, code))?;
+        // The name itself is taken as given, so that a file can be renamed to how it is typed.
+        if let (Some(folder), Some(name)) = (target.parent(), target.file_name()) {
+            target = paths::as_stored(folder.into()).join(name);
+        }
+        check_granted(&target).map_err(|reason| format!("The destination is {}. {reason}", target.display()))?;
+        disk::link_status(source).map_err(|code| paths::explain(source, code))?;
         if disk::holds_a_grant(source) {
             return Err("It is, or holds, a workspace or granted folder. Move what is in it.".into());
         }
@@ -48,7 +53,7 @@ pub fn move_file(
                 };
                 Err(format!("{} already exists, and nothing was moved. {advice}", target.display()))
             }
-            Err(error) => Err(sentence(error)),
+            Err(error) => Err(refusal(&target, error)),
         }
     })
 }

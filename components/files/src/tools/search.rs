@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use toolcrib_sdk::{context, data, tool};
 
 use super::{MAX_PATH, MAX_POSITION, Page, join_notes};
-use crate::Result;
 use crate::disk::{self, ErrorCode, File, Kind};
 use crate::find::glob::Glob;
 use crate::find::lines::{Line, Needle};
 use crate::find::walk::{Clock, MAX_DEPTH, Passed, Walk};
 use crate::text::decode::Decoder;
+use crate::{Result, paths};
 
 /// So that one file full of matches does not crowd out the rest.
 const LINES_PER_FILE: usize = 10;
@@ -55,7 +55,7 @@ pub fn search_files(
     /// The folder or file to search: absolute, or relative to the workspace. Default: every workspace folder.
     #[schemars(length(max = MAX_PATH))]
     path: Option<String>,
-    /// Take `text` as a regular expression, with no look-around; its classes and case folding are ASCII.
+    /// Take `text` as a regular expression, in the syntax of Rust and ripgrep: no look-around or back-references.
     regex: Option<bool>,
     /// Match the letter case of `glob` and `text` exactly.
     case_sensitive: Option<bool>,
@@ -109,7 +109,7 @@ pub fn search_files(
 fn tops(path: Option<String>) -> Result<Vec<PathBuf>> {
     let all = context::workspace();
     if path.is_some() || all.is_empty() {
-        return Ok(vec![disk::locate(path.as_deref().unwrap_or("."))?]);
+        return Ok(vec![paths::as_stored(paths::locate(path.as_deref().unwrap_or("."))?)]);
     }
     Ok(all
         .iter()
@@ -146,7 +146,7 @@ impl Search {
             Err(ErrorCode::NotDirectory) => {
                 self.inside(File::open(top), &top.to_string_lossy(), LINES_OF_ONE_FILE, &mut walk.clock)
             }
-            other => other.map_err(|code| disk::explain(top, code)),
+            other => other.map_err(|code| paths::explain(top, code)),
         }
     }
 
@@ -171,6 +171,6 @@ impl Search {
 
     fn offer(&mut self, path: &str, kind: Kind, hits: Option<(u64, Vec<Line>)>) -> ControlFlow<()> {
         let (count, lines) = hits.unzip();
-        self.page.offer(|| Match { path: disk::shorten(Path::new(path)), r#type: kind, count, lines })
+        self.page.offer(|| Match { path: paths::shorten(Path::new(path)), r#type: kind, count, lines })
     }
 }

@@ -7,10 +7,10 @@ use encoding_rs::Encoding;
 use toolcrib_sdk::context;
 use toolcrib_sdk::files::{self, Expected};
 
-use super::sentence;
+use super::refusal;
 use crate::disk::{self, ErrorCode, File, Kind};
 use crate::text::encoding::Storage;
-use crate::{MB, Result};
+use crate::{MB, Result, paths};
 
 /// An update holds about five copies of the file in memory.
 const MAX_UPDATED_BYTES: u64 = 32 * MB;
@@ -44,7 +44,7 @@ pub fn update<T>(
             Err(ErrorCode::NoEntry) if missing == Missing::Create => None,
             Ok(status) if status.kind == Kind::Directory => return Err(disk::reason(ErrorCode::IsDirectory)),
             _ => {
-                let file = File::open(path).map_err(|code| disk::explain(path, code))?;
+                let file = File::open(path).map_err(|code| paths::explain(path, code))?;
                 Some(file.whole(MAX_UPDATED_BYTES, "Use run_python for a file this large.")?)
             }
         };
@@ -67,7 +67,7 @@ pub fn update<T>(
                     wasip2::random::insecure::get_insecure_random_u64() % longest,
                 ));
             }
-            Err(error) => return Err(sentence(error)),
+            Err(error) => return Err(refusal(path, error)),
         }
     }
     Err("There was a conflict: something else keeps changing it. This change was not made, so try again.".into())

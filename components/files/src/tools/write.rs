@@ -7,7 +7,7 @@ use toolcrib_sdk::schemars::{Schema, SchemaGenerator, json_schema};
 use toolcrib_sdk::{Value, data, tool};
 
 use super::update::{Missing, update};
-use super::{MAX_PATH, attempt, join_notes, sentence};
+use super::{MAX_PATH, attempt_change, join_notes, refusal};
 use crate::Result;
 use crate::data::node::Node;
 use crate::data::{Format, csv_writer, formula, json, yaml_writer};
@@ -65,7 +65,7 @@ pub fn write_file(
     // Some clients fill every argument, so an empty `content` beside `data` means none.
     let content = content.filter(|content| !content.is_empty() || !(data.is_some() || wants_folder));
     let append = append.unwrap_or(false);
-    attempt("write", &path, |path| {
+    attempt_change("write", &path, |path| {
         let mut notes = Vec::new();
         let format = format.or_else(|| Format::of(path));
         let (bytes, created) = match (content, data) {
@@ -91,17 +91,17 @@ fn make_folder(path: &Path) -> Result<bool> {
     match disk::status(path) {
         Ok(status) if status.kind == Kind::Directory => Ok(false),
         Ok(_) => Err("A file has that name.".into()),
-        Err(_) => std::fs::create_dir_all(path).map(|()| true).map_err(|error| sentence(error.kind())),
+        Err(_) => disk::make_folder(path).map(|()| true).map_err(disk::reason),
     }
 }
 
 fn overwrite(path: &Path, text: &str) -> Result<(usize, bool)> {
-    let before = disk::status(path);
-    if before.as_ref().is_ok_and(|status| status.kind == Kind::Directory) {
+    let before = disk::status(path).ok().map(|status| status.kind);
+    if before == Some(Kind::Directory) {
         return Err("It is a folder. Add the file's name.".into());
     }
-    files::replace(path, text.as_bytes(), &Expected::Anything).map_err(sentence)?;
-    Ok((text.len(), before.is_err()))
+    files::replace(path, text.as_bytes(), &Expected::Anything).map_err(|error| refusal(path, error))?;
+    Ok((text.len(), before.is_none()))
 }
 
 fn add_to_end(path: &Path, more: &str) -> Result<(usize, bool)> {
