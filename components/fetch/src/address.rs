@@ -31,6 +31,9 @@ fn starts_with_host(input: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::parse;
 
     #[test]
@@ -60,6 +63,18 @@ mod tests {
         ] {
             let error = parse(input).unwrap_err();
             assert!(error.message().contains(reason) && !error.message().contains("secret"), "{input}: {error:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn what_is_accepted_is_a_web_url_that_reads_back_the_same(input in r"<?(https?://|file:)?(a\.test|[a:@/?#é 8]){0,8}>?") {
+            if let Ok(url) = parse(&input) {
+                prop_assert!(url.scheme().starts_with("http") && !url.authority().contains('@'));
+                prop_assert_eq!(parse(url.as_str()), Ok(url));
+            }
         }
     }
 }

@@ -52,7 +52,8 @@ fn convert(bytes: &[u8], declared: &ContentType, url: &Url) -> Result<Extracted>
 
 fn refusal(head: &Head, mut body: Body) -> String {
     let meaning = match head.status {
-        401 | 407 => "a login is needed",
+        401 => "a login is needed",
+        407 => "the proxy needs a login, which the operator can put in its URL",
         403 => "forbidden; the site may block automated readers",
         404 | 410 => "not found; check the URL, or find the page with web_search",
         429 => "rate limited",

@@ -76,6 +76,9 @@ impl Format {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn of(header: &str, bytes: &[u8]) -> Result<Format, String> {
@@ -101,5 +104,17 @@ mod tests {
         assert_eq!(of("image/svg+xml", b"<?xml version='1.0'?><svg/>"), Ok(Format::Xml));
         assert!(of("video/mp4", b"ftyp").unwrap_err().contains("video/mp4"));
         assert_eq!(ContentType::parse("text/html;Charset = KOI8-R; a=b").charset.unwrap(), "koi8-r");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_label_turns_a_known_binary_format_into_text(
+            header in "(text/html|text/plain|[a/+]{0,5})([;, =\"]|charset|utf-16){0,5}", rest: Vec<u8>,
+        ) {
+            prop_assert_eq!(of(&header, &[b"%PDF-1.4", &rest[..]].concat()), Ok(Format::Pdf));
+            prop_assert!(of(&header, &[b"PK\x03\x04", &rest[..]].concat()).is_err());
+        }
     }
 }

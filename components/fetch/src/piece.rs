@@ -42,28 +42,30 @@ impl<'a> Piece<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::Piece;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
-    #[test]
-    fn pieces_of_any_size_join_to_the_original() {
-        let mut random = fastrand::Rng::with_seed(4);
-        for _ in 0..500 {
-            let whole: String =
-                (0..random.usize(..60)).map(|_| ['a', 'é', '€', '😀', '\n'][random.usize(..5)]).collect();
-            let (mut joined, mut next) = (String::new(), Some(0));
-            while let Some(start) = next {
-                let size = random.usize(1..20);
-                let piece = Piece::cut(&whole, start, size).unwrap();
-                next = piece.next_start();
-                assert!(piece.text.chars().count() == size || (next.is_none() && piece.text.chars().count() < size));
-                joined += piece.text;
-            }
-            assert_eq!(joined, whole);
-        }
-    }
+    use super::Piece;
 
     #[test]
     fn a_start_past_the_end_names_the_length() {
         assert!(Piece::cut("€€", 3, 500).unwrap_err().message().contains("has 2 characters"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn pieces_of_any_size_join_to_the_original(whole in "[aé€😀\n]{0,60}", size in 1usize..20) {
+            let (mut joined, mut next) = (String::new(), Some(0));
+            while let Some(start) = next {
+                let piece = Piece::cut(&whole, start, size).unwrap();
+                next = piece.next_start();
+                let length = piece.text.chars().count();
+                prop_assert!(length == size || (next.is_none() && length < size));
+                joined += piece.text;
+            }
+            prop_assert_eq!(joined, whole);
+        }
     }
 }

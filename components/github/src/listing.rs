@@ -76,20 +76,23 @@ fn next_link(head: &Head) -> Option<Url> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
-    #[test]
-    fn the_next_link_is_found_among_others_in_any_order() {
-        let mut random = fastrand::Rng::with_seed(8);
-        for _ in 0..200 {
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_next_link_is_found_among_others_in_any_order(
+            next in prop::option::of(r#"</n\?a=1,2>; ?rel=(next|"next"|"next last")"#), at in 0usize..3, per_header in 1usize..4,
+        ) {
             let mut links = vec![r#"</first?rel=next>; rel="first""#, r#"</last>; title="next"; rel="last""#];
-            let spellings = [r#"</n?a=1,2>; rel="next""#, "</n?a=1,2>;rel=next", r#"</n?a=1,2>; rel="next last""#];
-            let next = spellings.get(random.usize(..4));
-            links.extend(next);
-            random.shuffle(&mut links);
-            let headers = links.chunks(random.usize(1..4)).map(|part| ("link".into(), part.join(", "))).collect();
+            links.splice(at..at, next.as_deref());
+            let headers = links.chunks(per_header).map(|part| ("link".into(), part.join(", "))).collect();
             let head = Head { url: "https://a.test/x".parse().unwrap(), status: 200, headers };
-            assert_eq!(next_link(&head).as_ref().map(Url::as_str), next.map(|_| "https://a.test/n?a=1,2"));
+            prop_assert_eq!(next_link(&head).map(String::from), next.map(|_| "https://a.test/n?a=1,2".into()));
         }
     }
 }

@@ -23,6 +23,9 @@ pub fn parse(input: &str) -> Result<&str> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::parse;
 
     #[test]
@@ -37,6 +40,17 @@ mod tests {
         assert!(parse("owner/tool").unwrap_err().message().contains(r#"username="owner" and query="tool""#));
         for input in ["", "@", "..", "../user", "a?b=c", "a#", "a%2Fb", "two words", "é"] {
             assert!(parse(input).unwrap_err().message().contains("not a GitHub username"), "{input}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_login_is_always_one_plain_path_segment(input in r"(https://|github\.com/|[@a1_/.?%é -]){0,6}") {
+            if let Ok(login) = parse(&input) {
+                prop_assert!(!login.is_empty() && !login.contains(['/', '.', '?', '%', ' ', '@']) && login.is_ascii());
+            }
         }
     }
 }

@@ -53,6 +53,8 @@ fn topic(entry: &Value) -> Option<Hit> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
     use toolcrib_sdk::json;
 
     use super::*;
@@ -76,5 +78,16 @@ mod tests {
     #[test]
     fn other_json_is_not_an_empty_answer() {
         assert_eq!(read(&json!({"error": "down"}), "q").unwrap_err(), Failure::unexpected());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_topic_is_split_where_its_link_ends(title in "[a-zé]{1,5}( [a-z(]{1,5})?", rest in "[A-Z語][a-z -]{0,9}\\.") {
+            let result = format!("<a href=\"https://a.test\">{title}</a>{rest}");
+            let entry = json!({"FirstURL": "https://a.test", "Text": format!("{title} {rest}"), "Result": result});
+            prop_assert_eq!(topic(&entry), Some(Hit::new(&title, "https://a.test", &rest)));
+        }
     }
 }

@@ -74,18 +74,14 @@ pub fn without_markup(html: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
-    fn markup_goes_and_escaped_text_comes_back_exactly() {
+    fn tags_go_and_a_lone_bracket_stays() {
         assert_eq!(without_markup("1 < 2<br/>caf&eacute;&#039;s"), "1 < 2 café's");
-        let mut random = fastrand::Rng::with_seed(6);
-        for _ in 0..500 {
-            let parts = ["<", ">", "&", "b", "/", "é", "amp;", "\"", " "];
-            let text: String = (0..random.usize(..20)).map(|_| parts[random.usize(..parts.len())]).collect();
-            let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;");
-            assert_eq!(without_markup(&format!("<span class=\"searchmatch\">{escaped}</span>")), text);
-        }
     }
 
     #[test]
@@ -93,5 +89,15 @@ mod tests {
         let urls = ["https://a.test", "", "https://a.test", "javascript:x", "http://b.test", "http://c.test"];
         let kept = tidy(urls.iter().map(|url| Hit::new("", url, "")).collect(), 2);
         assert_eq!(kept.iter().map(|hit| &hit.title).collect::<Vec<_>>(), ["https://a.test", "http://b.test"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn escaped_text_comes_back_exactly(text in "([<>&b/é\" ]|amp;){0,20}") {
+            let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;");
+            prop_assert_eq!(without_markup(&format!("<span class=\"searchmatch\">{escaped}</span>")), text);
+        }
     }
 }

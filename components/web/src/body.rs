@@ -100,6 +100,8 @@ mod tests {
 
     use flate2::Compression;
     use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::tests::head;
@@ -132,20 +134,24 @@ mod tests {
         assert_eq!(read("identity", &b"four"[..], 3), Err(Error::TooLarge(3)));
     }
 
-    #[test]
-    fn a_compressed_body_cut_anywhere_is_an_error() {
-        let mut random = fastrand::Rng::with_seed(2);
-        let text: Vec<u8> = (0..300).map(|_| random.u8(b'a'..b'f')).collect();
-        let encoders: [(&str, Box<dyn Read>); 2] = [
-            ("gzip", Box::new(gzip(&text[..]))),
-            ("deflate", Box::new(ZlibEncoder::new(&text[..], Compression::fast()))),
-        ];
-        for (coding, mut encoder) in encoders {
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_compressed_body_cut_anywhere_is_an_error(text in "[a-e]{1,300}", zlib: bool, at: prop::sample::Index) {
+            let (coding, mut encoder): (_, Box<dyn Read>) = match zlib {
+                true => ("deflate", Box::new(ZlibEncoder::new(text.as_bytes(), Compression::fast()))),
+                false => ("gzip", Box::new(gzip(text.as_bytes()))),
+            };
             let mut packed = Vec::new();
             encoder.read_to_end(&mut packed).unwrap();
-            for end in 2..packed.len() {
-                assert!(read(coding, Cursor::new(packed[..end].to_vec()), 1000).is_err(), "{coding} cut at {end}");
-            }
+            packed.truncate(2 + at.index(packed.len() - 2));
+            prop_assert!(read(coding, Cursor::new(packed), 1000).is_err());
+        }
+
+        #[test]
+        fn no_body_in_any_coding_passes_the_limit(coding in "((gzip|deflate|br|x), ?){0,4}", raw: Vec<u8>) {
+            prop_assert!(read(&coding, Cursor::new(raw), 50).unwrap_or_default().len() <= 50);
         }
     }
 }

@@ -57,6 +57,9 @@ impl Trail {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
     use crate::tests::head;
 
@@ -82,5 +85,19 @@ mod tests {
             assert_eq!(trail.cookies(&other.parse().unwrap()), None);
         }
         assert!(trail.follow(&gate).unwrap_err().contains("redirect loop"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_location_leads_to_a_web_url_with_no_login_or_is_refused(
+            location in r"(https?:|file:|ftp:)?[/\\]{0,3}([a.:@/?#%é \[\]]|b\.test){0,8}",
+        ) {
+            if let Ok(next) = Trail::default().follow(&head("https://a.test/x", 302, &[("location", &location)])) {
+                let next = next.unwrap();
+                prop_assert!(next.scheme().starts_with("http") && !next.authority().contains('@'), "{}", next);
+            }
+        }
     }
 }

@@ -68,7 +68,7 @@ fn one_stray_byte_spoils_only_itself() {
 #[test]
 fn random_bytes_and_known_formats_are_binary() {
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..200 {
+    for _ in 0..crate::cases(200) {
         let bytes: Vec<u8> = [0].into_iter().chain((0..1000).map(|_| random.u8(..))).collect();
         assert!(looks_binary(&bytes));
         assert!(!decode(&bytes, None).is_empty());

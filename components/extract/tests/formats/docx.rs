@@ -108,7 +108,7 @@ fn a_damaged_archive_gives_the_right_text_or_an_error() {
 fn no_order_of_elements_loses_a_paragraph() {
     let tags = ["p", "tbl", "tr", "tc", "hyperlink", "gridSpan", "numId", "ilvl", "outlineLvl", "footnote"];
     let mut random = fastrand::Rng::with_seed(5);
-    for _ in 0..300 {
+    for _ in 0..crate::cases(300) {
         let mut body = String::from("<w:p><w:t>kept</w:t></w:p>");
         for _ in 0..random.usize(..12) {
             let (tag, value) = (tags[random.usize(..tags.len())], random.u32(..) >> random.u32(..32));

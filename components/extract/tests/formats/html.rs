@@ -106,7 +106,7 @@ fn no_tag_soup_loses_a_word() {
     let tags = "p div a b table tr td th caption ul ol li h1 h2 pre code blockquote br form span sup s dl dd";
     let tags: Vec<_> = tags.split(' ').collect();
     let mut random = fastrand::Rng::with_seed(3);
-    for _ in 0..1500 {
+    for _ in 0..crate::cases(1500) {
         let (mut page, mut words) = (String::new(), Vec::new());
         for index in 0..random.usize(1..50) {
             let tag = tags[random.usize(..tags.len())];

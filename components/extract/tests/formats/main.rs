@@ -5,10 +5,15 @@ mod docx;
 mod html;
 mod pdf;
 
+/// How many random inputs a test tries. `PROPTEST_CASES` sets it, as it does in the other crates.
+fn cases(usual: usize) -> usize {
+    std::env::var("PROPTEST_CASES").map_or(usual, |count| count.parse().expect("PROPTEST_CASES is a number"))
+}
+
 /// Copies of `sample` with a few bytes changed, removed or repeated; the same ones on every run.
 fn damaged_copies(sample: &[u8], count: usize) -> impl Iterator<Item = Vec<u8>> {
     let mut random = fastrand::Rng::with_seed(7);
-    (0..count).map(move |_| {
+    (0..cases(count)).map(move |_| {
         let mut bytes = sample.to_vec();
         for _ in 0..random.usize(1..6) {
             let start = random.usize(..bytes.len());
