@@ -59,9 +59,22 @@ pub fn is_localhost(name: &str) -> bool {
     name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
 }
 
+/// Whether a name can exist only on a private network. Behind a proxy, the name is all there is to judge by.
+pub fn is_internal_name(name: &str) -> bool {
+    let name = name.trim_end_matches('.');
+    let suffixes = [".internal", ".local", ".localdomain", ".lan", ".corp", ".home", ".home.arpa"];
+    !name.contains('.') || suffixes.iter().any(|suffix| name.ends_with(suffix))
+}
+
 #[cfg(test)]
 mod tests {
-    use super::is_public;
+    use super::{is_internal_name, is_public};
+
+    #[test]
+    fn names_outside_the_public_tree_are_internal() {
+        assert!(["wiki", "wiki.", "a.b.internal", "printer.local."].into_iter().all(is_internal_name));
+        assert!(!["a.test", "internal.a.test", "a.notlocal"].into_iter().any(is_internal_name));
+    }
 
     #[test]
     fn special_ranges_are_not_public() {

@@ -38,8 +38,8 @@ pub struct Network {
     clients: [OnceLock<Result<Client, String>>; 3],
 }
 
-#[derive(Clone, Copy)]
-enum Route {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Route {
     Public,
     Private,
     Proxied,
@@ -78,16 +78,19 @@ impl Network {
         Client::builder().connect_timeout(CONNECT_TIMEOUT).tls_certs_merge(self.certificates.clone())
     }
 
-    pub(super) fn client(&self, url: &Url, reach: Reach) -> Result<&Client, String> {
-        let host = url.host_str().unwrap_or_default();
+    pub(super) fn route(&self, url: &Url, reach: Reach) -> Route {
+        let host = url.host_str().unwrap_or_default().trim_end_matches('.');
         let below = |parent: &String| {
             host.strip_suffix(parent.as_str()).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
         };
-        let route = match reach {
+        match reach {
             Reach::Private => Route::Private,
             Reach::PublicOnly if self.proxy.is_some() && !self.no_proxy.iter().any(below) => Route::Proxied,
             Reach::PublicOnly => Route::Public,
-        };
+        }
+    }
+
+    pub(super) fn client(&self, route: Route) -> Result<&Client, String> {
         self.clients[route as usize].get_or_init(|| self.build(route)).as_ref().map_err(Clone::clone)
     }
 
@@ -141,13 +144,24 @@ impl Resolve for Resolver {
 mod tests {
     use super::*;
 
+    #[test]
+    fn the_proxy_carries_all_but_private_addresses_and_its_exceptions() {
+        let proxy = Proxy::all("http://proxy.test").ok();
+        let network = Network { proxy, no_proxy: vec!["corp.test".into()], ..Network::default() };
+        let route = |url: &str, reach| network.route(&url.parse().unwrap(), reach);
+        assert_eq!(route("https://notcorp.test", Reach::PublicOnly), Route::Proxied);
+        assert_eq!(route("https://corp.test", Reach::PublicOnly), Route::Public);
+        assert_eq!(route("https://www.corp.test.", Reach::PublicOnly), Route::Public);
+        assert_eq!(route("https://wiki.test", Reach::Private), Route::Private);
+    }
+
     #[tokio::test]
     async fn a_name_is_judged_by_the_address_that_would_be_dialled() {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         // `Grant::check` refuses this name by its spelling; here it stands for any name that resolves inward.
         let url: Url = format!("http://localhost:{}", listener.local_addr().unwrap().port()).parse().unwrap();
-        let error = Network::default().client(&url, Reach::PublicOnly).unwrap().get(url).send().await.unwrap_err();
+        let error = Network::default().client(Route::Public).unwrap().get(url).send().await.unwrap_err();
         assert!(anyhow::Error::from(error).chain().any(|cause| cause.is::<NotPublic>()));
         assert!(listener.accept().is_err(), "nothing was dialled");
     }

@@ -12,9 +12,9 @@ use http_body_util::{BodyExt, StreamBody};
 use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
-use super::Origin;
-use super::client::NotPublic;
+use super::client::{NotPublic, Route};
 use super::secret::Scrubber;
+use super::{Origin, address};
 use crate::capability::Access;
 use crate::sandbox::Call;
 
@@ -71,6 +71,11 @@ impl Sender {
             return Err(Error::HttpRequestDenied);
         }
 
+        let route = grant.network.route(&url, reach);
+        if route == Route::Proxied && url.domain().is_some_and(address::is_internal_name) {
+            return Err(self.deny_intranet(&url));
+        }
+
         let mut headers = head.headers;
         headers.remove(CONTENT_LENGTH);
         let origin = Origin::of(&url);
@@ -82,7 +87,7 @@ impl Sender {
             headers.remove(RANGE);
         }
 
-        let client = grant.network.client(&url, reach).map_err(|reason| Error::InternalError(Some(reason)))?;
+        let client = grant.network.client(route).map_err(|reason| Error::InternalError(Some(reason)))?;
         let mut request = client.request(head.method.clone(), url.clone());
         // Some guests wait for the response to a GET without ever finishing its empty body.
         if head.method != Method::GET && head.method != Method::HEAD {
@@ -91,7 +96,7 @@ impl Sender {
             request = request.body(bytes);
         }
         let sent = within(options.first_byte_timeout, request.headers(headers).send()).await?;
-        let response = sent.map_err(|error| self.explain(&url, error))?;
+        let response = sent.map_err(|error| self.explain(&url, route, error))?;
         if !secrets.is_empty() && response.headers().get(CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
             let reason = "the server compressed its answer to a request with a secret, so it cannot be checked";
             return Err(Error::InternalError(Some(reason.into())));
@@ -111,17 +116,35 @@ impl Sender {
         Ok(bytes)
     }
 
-    fn explain(&self, url: &Url, error: reqwest::Error) -> Error {
-        let host = url.host_str().unwrap_or_default();
-        if error.is_timeout() {
+    fn deny_intranet(&self, url: &Url) -> Error {
+        self.call.deny(Access::Intranet, url.host_str().unwrap_or_default());
+        Error::DestinationIpProhibited
+    }
+
+    fn explain(&self, url: &Url, route: Route, error: reqwest::Error) -> Error {
+        let (timed_out, error) = (error.is_timeout(), anyhow::Error::from(error));
+        if error.chain().any(|cause| cause.is::<NotPublic>()) {
+            return self.deny_intranet(url);
+        }
+        let cause = error.root_cause().to_string();
+        let advice = advice(&cause, route, |name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+        if timed_out && advice.is_empty() {
             return Error::ConnectionTimeout;
         }
-        let error = anyhow::Error::from(error);
-        if error.chain().any(|cause| cause.is::<NotPublic>()) {
-            self.call.deny(Access::Intranet, host);
-            return Error::DestinationIpProhibited;
-        }
-        Error::InternalError(Some(format!("could not reach {host}: {}", error.root_cause())))
+        let (host, cause) = (url.host_str().unwrap_or_default(), cause.split(" (os error").next().unwrap_or_default());
+        let way = if route == Route::Proxied { " through the proxy" } else { "" };
+        Error::InternalError(Some(format!("the connection to {host}{way} failed: {cause}{advice}")))
+    }
+}
+
+/// What an operator on a corporate network has most likely left out. `is_set` looks at the environment.
+fn advice(cause: &str, route: Route, is_set: impl Fn(&str) -> bool) -> &'static str {
+    if cause.contains("UnknownIssuer") {
+        "; if a private authority signed it, the operator can add that to `certificates` under [network] in config.toml"
+    } else if route == Route::Public && ["HTTPS_PROXY", "https_proxy"].into_iter().any(is_set) {
+        "; HTTPS_PROXY is not used, so if this network needs it the operator must set `proxy` under [network] in config.toml"
+    } else {
+        ""
     }
 }
 
@@ -163,5 +186,17 @@ async fn within<T>(patience: Option<Duration>, work: impl Future<Output = T>) ->
     match patience {
         Some(patience) => tokio::time::timeout(patience, work).await.map_err(|_| Error::ConnectionReadTimeout),
         None => Ok(work.await),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_proxy_in_the_environment_is_mentioned_only_where_it_could_have_helped() {
+        assert!(advice("refused", Route::Public, |name| name == "https_proxy").contains("`proxy`"));
+        assert_eq!(advice("refused", Route::Public, |_| false), "");
+        assert_eq!(advice("refused", Route::Private, |_| true), "");
     }
 }
