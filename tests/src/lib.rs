@@ -6,6 +6,7 @@ mod client;
 mod compile;
 mod home;
 mod mock;
+mod python;
 mod raw;
 mod service;
 
@@ -15,7 +16,8 @@ pub use self::built::{binary, component, repository};
 pub use self::client::{Client, Era, Notice, Reply};
 pub use self::compile::SlowCompile;
 pub use self::home::{Home, Run};
-pub use self::mock::{Mock, Received};
+pub use self::mock::{DeadEnd, Mock, Received};
+pub use self::python::{python, python_output};
 pub use self::raw::Raw;
 pub use self::service::Service;
 

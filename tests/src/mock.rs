@@ -6,7 +6,7 @@ use axum::Router;
 use axum::extract::Request;
 use axum::http::HeaderMap;
 use axum::middleware::map_request;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinHandle;
 
 /// Stops serving when dropped.
@@ -24,6 +24,13 @@ pub struct Received {
     /// The path and query, or the whole URL if the mock was used as a proxy.
     pub target: String,
     pub headers: HeaderMap,
+}
+
+impl Received {
+    /// A header's value; empty if it was not sent.
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
 }
 
 impl Mock {
@@ -44,6 +51,20 @@ impl Mock {
 
     pub fn received(&self) -> Vec<Received> {
         self.received.lock().unwrap().clone()
+    }
+}
+
+/// A loopback port that refuses connections, as when there is no network. It stays reserved until dropped.
+pub struct DeadEnd {
+    pub url: String,
+    _reserved: TcpSocket,
+}
+
+impl DeadEnd {
+    pub fn reserve() -> Self {
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        Self { url: format!("http://{}", socket.local_addr().unwrap()), _reserved: socket }
     }
 }
 
