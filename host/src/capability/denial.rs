@@ -100,6 +100,13 @@ impl Denial {
         Some(format!("toolcrib grant {component} --{flag} {value}"))
     }
 
+    /// Whether this is Python looking for a source file to quote, where componentize-py had it during the build.
+    pub fn is_incidental(&self) -> bool {
+        let is_source = |rest: &str| rest.is_empty() || (rest.starts_with('/') && rest.ends_with(".py"));
+        let mut folders = ["/python", "/world", "/bundled", "/0", "/1"].iter();
+        self.access == Access::Read && folders.any(|folder| self.target.strip_prefix(folder).is_some_and(is_source))
+    }
+
     /// The sentence that a model reads.
     pub fn explain(&self, component: &str) -> String {
         // Guessed from the name: looking would tell the caller what exists outside its grants.

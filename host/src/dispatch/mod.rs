@@ -219,7 +219,8 @@ impl Dispatcher {
             }
             failure.message = text::shorten(&failure.message, LONGEST_ERROR).into_owned();
             // The last denials are the likeliest to have caused the failure.
-            for denial in &denied[denied.len().saturating_sub(MOST_DENIALS_SHOWN)..] {
+            let telling: Vec<_> = denied.iter().filter(|denial| !denial.is_incidental()).collect();
+            for denial in &telling[telling.len().saturating_sub(MOST_DENIALS_SHOWN)..] {
                 let explanation = denial.explain(&component.name);
                 if !failure.message.contains(&explanation) {
                     failure.message = format!("{}\n\n{explanation}", failure.message);

@@ -65,8 +65,12 @@ impl Program {
                 instance.get_func(&mut store, function.index).expect("the index is of this component's function");
             function.call_async(&mut store, &parameters, &mut results).await
         };
-        run.await.map_err(|error| trap::explain(store.data(), &error))?;
-        returned(store.data(), (plain::outcome(results.pop()),))
+        match run.await {
+            // Once there is a result, only the guest's tidying up can have failed, in memory that is about to go.
+            // componentize-js 0.19 often does there, after `fetch`, by freeing a buffer twice.
+            Err(error) if !plain::has_returned(&results) => Err(trap::explain(store.data(), &error)),
+            _ => returned(store.data(), (plain::outcome(results.pop()),)),
+        }
     }
 
     /// Runs one export in a new instance, which is gone when this returns.

@@ -15,6 +15,9 @@ from .host import ToolError, interface
 # Where componentize-py mounts the project during the build.
 PROJECT = "/0/"
 
+# Enough to find a fault, without the thousand frames of a runaway recursion.
+MOST_FRAMES = 20
+
 # The standard library imports these on first use, which would be too late.
 LAZY_MODULES = "_strptime encodings.ascii encodings.cp1252 encodings.latin_1 encodings.utf_16 encodings.utf_8_sig"
 INTERFACES = "calls context database files error poll streams outgoing_handler wasi_http_types"
@@ -27,6 +30,8 @@ types = interface("toolcrib_tool_types")
 Err = importlib.import_module("componentize_py_types").Err
 project = importlib.import_module("tools")
 
+FILES = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
+SOURCES = {file: linecache.getlines(file) for file in FILES if file.startswith(PROJECT) and "/.venv/" not in file}
 DESCRIPTION = to_json(
     {
         "format": 1,
@@ -49,7 +54,7 @@ class Tools:
             _enter_workspace()
             text, structured = TOOLS[name].run(arguments)
             return types.Output([types.Content_Text(text)] if text else [], structured)
-        except (ToolError, OSError) as error:
+        except ToolError as error:
             message = str(error)
         except (Exception, SystemExit) as error:
             message = "The tool crashed with an exception.\n\n" + _traceback(error)
@@ -69,19 +74,14 @@ def _enter_workspace() -> None:
 
 
 def _traceback(error: BaseException) -> str:
-    report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(f"{PROJECT}toolcrib/")]
-    return "".join(report.format()).replace(f'File "{PROJECT}', 'File "')
-
-
-def _keep_sources() -> None:
-    """Lets tracebacks quote the project's lines, and never look for a file, which would count as a denial."""
-    files = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
-    kept = {file: linecache.getlines(file) for file in files if file.startswith(PROJECT)}
-    vars(linecache).update(getlines=lambda file, _=None: kept.get(file, []), checkcache=lambda _=None: None)
-    # Python imports these to underline the part of a line that failed.
-    for helper in ("ast", "unicodedata"):
-        importlib.import_module(helper)
-
-
-_keep_sources()
+    """As Python prints it, less our frames. `traceback` would look for source files, which would count as a denial."""
+    lines = ["Traceback (most recent call last):"]
+    for frame, number in list(traceback.walk_tb(error.__traceback__))[-MOST_FRAMES:]:
+        file, function = frame.f_code.co_filename, frame.f_code.co_name
+        if not file.startswith(f"{PROJECT}toolcrib/"):
+            lines.append(f'  File "{file.removeprefix(PROJECT)}", line {number}, in {function}')
+            lines += [f"    {source.strip()}" for source in SOURCES.get(file, [])[number - 1 : number]]
+    lines.append(f"{type(error).__name__}: {error}")
+    if cause := error.__cause__:
+        lines.append(f"Caused by {type(cause).__name__}: {cause}")
+    return "\n".join(lines)

@@ -24,7 +24,7 @@ async fn functions_are_tools_named_by_their_interface_only_where_they_collide() 
     let names = client.tool_names().await;
     let names: Vec<_> = names.iter().filter_map(|name| name.strip_prefix("plain__")).collect();
     let expected = "counters_version crash divide echo http-status load-file refuse repeat-text save-file setting \
-                    shapes_version spin tick zeros";
+                    shapes_version spin tick untidy zeros";
     assert_eq!(names.join(" "), expected);
     assert_eq!(client.ok("plain__shapes_version", json!({})).await["result"], "of shapes");
     assert_eq!(client.ok("plain__counters_version", json!({})).await["result"], "of counters");
@@ -134,6 +134,11 @@ async fn panics_loops_and_huge_results_end_one_call_alone() {
     assert_eq!(client.ok("plain__zeros", json!({"count": 2})).await["result"], json!([0, 0]));
     let hurried = serve(home.configure("[components.plain]\ntimeout = '100ms'")).await;
     assert_has!(hurried.error("plain__spin", json!({})).await, "timed out");
+}
+
+#[tokio::test]
+async fn a_result_survives_a_crash_in_the_tidying_up_after_it() {
+    assert_eq!(serve(&Home::new()).await.ok("plain__untidy", json!({})).await["result"], 7);
 }
 
 #[tokio::test]

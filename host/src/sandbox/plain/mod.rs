@@ -28,6 +28,9 @@ const MOST_DESCRIBED: usize = 768 << 10;
 /// Enough for any real component, and it keeps that list within its room.
 const MOST_SKIPPED_LISTED: usize = 100;
 
+/// Holds the place of a result. It has no shape, so no function returns it.
+const UNFILLED: Val = Val::Map(Vec::new());
+
 /// What a plain component offers.
 pub struct Exports {
     component: Component,
@@ -97,9 +100,14 @@ impl Function {
         let invalid = |reason: String| Cause::BadArguments.saying(format!("Invalid arguments:\n- {reason}."));
         let arguments = serde_json::from_str(arguments).map_err(|error| invalid(error.to_string()))?;
         let fields = decode::fields(&self.parameters, arguments).map_err(|error| invalid(error.to_string()))?;
-        let places = self.returns.iter().map(|_| Val::Bool(false));
+        let places = self.returns.iter().map(|_| UNFILLED);
         Ok((fields.into_iter().map(|(_, value)| value).collect(), places.collect()))
     }
+}
+
+/// Whether a place from [`Function::prepare`] has been filled.
+pub fn has_returned(places: &[Val]) -> bool {
+    places.iter().any(|place| *place != UNFILLED)
 }
 
 /// What a function returned, as a tool's result. An outermost `result` decides between success and failure.
