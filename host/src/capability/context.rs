@@ -54,6 +54,7 @@ impl context::Host for State {
         if let Some(home) = &folders.user_home {
             info["home"] = json!(home);
         }
+        super::client::describe(&self.call, &mut info);
         info.to_string()
     }
 }

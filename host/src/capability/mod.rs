@@ -2,6 +2,7 @@
 //! linking in one place; all of them are linked for every component, and denied unless granted.
 
 mod calls;
+pub mod client;
 mod context;
 pub mod database;
 mod denial;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::discover::DropIn;
+use super::schemes::Schemes;
 use super::standard::{self, STANDARD, Standard};
 use super::{Code, Component, Description, Digest, Finding, Problem, Snapshot, Tool};
 use crate::capability::folders::Boundaries;
@@ -100,6 +101,7 @@ fn misspelt_tool(component: &str, table: &ComponentConfig, description: &Descrip
 pub struct Assembly<'a> {
     policy: &'a Policy,
     previous: &'a Snapshot,
+    installed: Vec<&'a str>,
     snapshot: Snapshot,
 }
 
@@ -107,19 +109,19 @@ pub struct Assembly<'a> {
 pub type Findings = HashMap<Digest, (Arc<Code>, Option<Finding>)>;
 
 impl<'a> Assembly<'a> {
-    pub fn run(policy: &'a Policy, previous: &'a Snapshot, drop_ins: &[DropIn], findings: &Findings) -> Snapshot {
+    pub fn run(policy: &'a Policy, previous: &'a Snapshot, drop_ins: &'a [DropIn], findings: &Findings) -> Snapshot {
         let snapshot = Snapshot {
             config: Arc::clone(&policy.config),
             workspace: policy.workspace.clone(),
             problems: policy.problems.clone(),
             ..Snapshot::default()
         };
-        let mut assembly = Self { policy, previous, snapshot };
+        let installed = STANDARD.iter().map(|standard| &*standard.name).chain(drop_ins.iter().map(|file| &*file.name));
+        let mut assembly = Self { policy, previous, installed: installed.clone().collect(), snapshot };
         // Standard components come first, so that no drop-in can take one of their tools' names.
         STANDARD.iter().for_each(|standard| assembly.add_standard(standard));
         drop_ins.iter().for_each(|file| assembly.add_drop_in(file, findings));
 
-        let installed = STANDARD.iter().map(|standard| &*standard.name).chain(drop_ins.iter().map(|file| &*file.name));
         for name in policy.config.components.keys().filter(|name| !installed.clone().any(|known| known == *name)) {
             let suggestion = text::did_you_mean(name, installed.clone());
             assembly.report(
@@ -199,6 +201,7 @@ impl<'a> Assembly<'a> {
         let standard = standard::find(name).is_some();
         let kept_gate =
             self.previous.components.get(name).map(|old| &old.gate).filter(|gate| gate.enforces(&grants.limits));
+        let prefixed = table.prefix.unwrap_or(!standard);
         let component = Arc::new(Component {
             name: name.into(),
             standard,
@@ -207,9 +210,10 @@ impl<'a> Assembly<'a> {
             gate: kept_gate.cloned().unwrap_or_else(|| Arc::new(Gate::new(&grants.limits))),
             grants,
             verbatim_schemas: table.verbatim_schemas,
+            schemes: Schemes::new(description.offers.schemes(), prefixed.then_some(name)),
         });
 
-        let prefix = if table.prefix.unwrap_or(!standard) { format!("{name}__") } else { String::new() };
+        let prefix = if prefixed { format!("{name}__") } else { String::new() };
         let enabled = description.tools.iter().enumerate().filter(|(_, tool)| !disables(&table, name, &tool.name));
         let tools: Vec<_> = enabled
             .map(|(index, tool)| Tool::new(format!("{prefix}{}", tool.name), Arc::clone(&component), index))
@@ -223,6 +227,9 @@ impl<'a> Assembly<'a> {
                 tool.name
             );
             return self.report(name, &message);
+        }
+        if let Err(collision) = self.snapshot.add_offers(&component, &prefix, &self.installed) {
+            return self.report(name, &collision);
         }
         for tool in tools {
             if tool.name.len() > LONGEST_TOOL_NAME {

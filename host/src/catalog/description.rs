@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::offers::Offers;
 use crate::capability::ClientFeature;
 use crate::capability::net::{Origin, Rule};
 use crate::schema::{Object, Schema, Side};
@@ -25,6 +26,8 @@ pub struct Description {
     pub format: u32,
     pub description: String,
     pub tools: Vec<ToolDescription>,
+    #[serde(flatten)]
+    pub offers: Offers,
     pub grants: Requests,
     /// The exports of a plain WIT component that are not served.
     pub skipped: Vec<Skipped>,
@@ -128,6 +131,7 @@ impl Description {
                     .map_err(|reason| anyhow!("the {which} schema of `{name}` is not valid: {reason}"))?;
             }
         }
+        description.offers.check()?;
         Ok(description)
     }
 }

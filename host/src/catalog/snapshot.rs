@@ -5,7 +5,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use super::{Code, Description, ToolDescription};
+use super::schemes::Schemes;
+use super::{Code, Description, Prompt, ToolDescription};
 use crate::capability::Grants;
 use crate::config::Config;
 use crate::dispatch::Gate;
@@ -19,6 +20,9 @@ pub struct Snapshot {
     pub components: BTreeMap<String, Arc<Component>>,
     /// By the name that clients use.
     pub tools: BTreeMap<String, Arc<Tool>>,
+    pub prompts: BTreeMap<String, Prompt>,
+    /// The owner of each URI scheme.
+    pub schemes: BTreeMap<String, Arc<Component>>,
     pub problems: Vec<Problem>,
     /// Drop-ins whose present bytes are still being compiled and described.
     pub pending: BTreeSet<String>,
@@ -32,6 +36,7 @@ pub struct Component {
     pub grants: Arc<Grants>,
     pub gate: Arc<Gate>,
     pub verbatim_schemas: bool,
+    pub schemes: Schemes,
 }
 
 pub struct Tool {

@@ -6,8 +6,12 @@ mod clock;
 mod correlation;
 mod observe;
 mod output;
+mod prompts;
+mod provided;
 mod request;
+mod resources;
 mod schedule;
+mod updates;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -20,8 +24,11 @@ pub use self::admission::{Gate, MOST_INSTANCES};
 pub use self::correlation::{Correlation, REQUEST_ID};
 use self::observe::Observation;
 pub use self::output::Output;
+pub use self::prompts::{Messages, Subject, Suggestions};
 pub use self::request::{Event, Request, new_id};
+pub use self::resources::Listing;
 pub use self::schedule::{run, surviving_panics};
+pub use self::updates::{Activity, Stirrings, Watch};
 use crate::audit::{self, Audit, Outcome, Record};
 use crate::catalog::{Catalog, Component, Snapshot, Tool};
 use crate::config::Size;
@@ -46,6 +53,8 @@ const LONGEST_AUDITED_ARGUMENTS: usize = 2000;
 pub struct Dispatcher {
     catalog: Catalog,
     audit: Audit,
+    activity: Activity,
+    home: Home,
 }
 
 /// What is being asked of a component, as the audit trail names it.
@@ -59,11 +68,19 @@ pub struct Task<'a> {
 
 impl Dispatcher {
     pub fn new(home: &Home, catalog: Catalog) -> Arc<Self> {
-        Arc::new(Self { catalog, audit: Audit::new(home) })
+        Arc::new(Self { catalog, audit: Audit::new(home), activity: Activity::default(), home: home.clone() })
     }
 
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
+    }
+
+    pub fn activity(&self) -> &Activity {
+        &self.activity
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
     }
 
     /// A client's call.
@@ -106,11 +123,7 @@ impl Dispatcher {
             self.audit.record(&Record::of_unknown_tool(name, &request));
             return Err(Cause::UnknownTool.saying(served.explain_unknown(name)));
         };
-        let audited = served
-            .config
-            .audit
-            .arguments
-            .then(|| text::shorten(&arguments.to_string(), LONGEST_AUDITED_ARGUMENTS).into_owned());
+        let audited = audited(&served, || arguments.to_string());
         let mut task = Task { component: &tool.component, name, arguments: audited, request };
 
         if let Err(errors) = tool.schemas().and_then(|schemas| schemas.input.accept(&mut arguments)) {
@@ -118,11 +131,17 @@ impl Dispatcher {
             let observation = Observation::start(&mut task);
             return self.conclude(&task, None, observation, Err(refusal));
         }
-        let (tool, arguments) = (Arc::clone(tool), arguments.to_string());
+        let (called, served, arguments) = (Arc::clone(tool), Arc::clone(&served), arguments.to_string());
         let work = move |program: Arc<Program>, call: Arc<Call>| async move {
-            finish(&tool, program.call(&call, &tool.described().name, &arguments).await?)
+            let mut output = program.call(&call, &called.described().name, &arguments).await?;
+            provided::vouch_for_content(&served, &called.component, &mut output.content)?;
+            finish(&called, output)
         };
-        self.perform(task, work).await
+        let outcome = self.perform(task, work).await;
+        if tool.described().annotations.is_none_or(|hints| hints.read_only_hint != Some(true)) {
+            self.activity.report(&tool.component);
+        }
+        outcome
     }
 
     /// The current snapshot, unless the tool may belong to a drop-in that is still being compiled.
@@ -141,6 +160,15 @@ impl Dispatcher {
             return Ok(current);
         }
         request.uncharged(self.catalog.wait_for(settled)).await
+    }
+
+    /// The first snapshot that `has` something, or in which no drop-in that could is still being compiled.
+    pub async fn snapshot_with(
+        &self,
+        request: &Request,
+        has: impl Fn(&Snapshot) -> bool,
+    ) -> Result<Arc<Snapshot>, Failure> {
+        request.uncharged(self.catalog.wait_for(|served| has(served) || served.pending.is_empty())).await
     }
 
     /// Runs `work` on a component under its limits, and audits it.
@@ -256,4 +284,9 @@ impl Dispatcher {
         observation.end(request, &record);
         outcome
     }
+}
+
+/// Arguments as the audit trail keeps them, if the operator has asked it to.
+fn audited(served: &Snapshot, arguments: impl FnOnce() -> String) -> Option<String> {
+    served.config.audit.arguments.then(|| text::shorten(&arguments(), LONGEST_AUDITED_ARGUMENTS).into_owned())
 }

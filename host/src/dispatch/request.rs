@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::Correlation;
 use super::clock::Clock;
 use crate::capability::Access;
+use crate::capability::client::Client;
 use crate::failure::{Cause, Failure};
 use crate::sandbox::Call;
 use crate::sandbox::wit::context::Level;
@@ -35,6 +36,8 @@ pub struct Request {
     pub cancel: CancellationToken,
     /// Present if the client wants progress or logs.
     pub events: Option<mpsc::Sender<Event>>,
+    /// Present if the component may ask the client something.
+    pub client: Option<Arc<Client>>,
     /// For a nested call: the component that made it, its deadline, and how far down it is.
     pub parent: Option<Arc<str>>,
     pub deadline: Option<Instant>,
@@ -70,6 +73,7 @@ impl Request {
             token: None,
             cancel,
             events: None,
+            client: None,
             parent: None,
             deadline: None,
             depth: 0,
@@ -98,6 +102,7 @@ impl Request {
         }
         Ok(Self {
             cancel: parent.stop.clone(),
+            client: None,
             parent: Some(Arc::clone(&parent.component)),
             deadline: Some(parent.deadline),
             depth: request.depth + 1,

@@ -27,9 +27,10 @@ where
     F: Future<Output = Result<T, Failure>>,
 {
     let mut request = super::caller::request(context);
-    let audience = Audience {
+    let mut audience = Audience {
         context,
         progress: context.meta.get_progress_token(),
+        done: f64::NEG_INFINITY,
         level: context.meta.log_level().or(*server.log_level.lock()),
     };
     let events = (audience.progress.is_some() || audience.level.is_some()).then(|| {
@@ -66,15 +67,18 @@ where
 struct Audience<'a> {
     context: &'a RequestContext<RoleServer>,
     progress: Option<ProgressToken>,
+    /// The last progress told. A call that runs again with answers reports from its start again.
+    done: f64,
     level: Option<LoggingLevel>,
 }
 
 impl Audience<'_> {
     /// A client that has gone misses nothing that it could use, so errors are ignored.
-    async fn tell(&self, event: Event) {
+    async fn tell(&mut self, event: Event) {
         match event {
             Event::Progress { done, total, message } => {
-                let Some(token) = &self.progress else { return };
+                let Some(token) = self.progress.as_ref().filter(|_| done > self.done) else { return };
+                self.done = done;
                 let mut progress = ProgressNotificationParam::new(token.clone(), done);
                 (progress.total, progress.message) = (total, message);
                 let _ = self.context.peer.notify_progress(progress).await;

@@ -6,20 +6,25 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, LoggingLevel, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, SetLevelRequestParams, SubscriptionFilter, Tool,
+    CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, GetPromptRequestParams,
+    GetPromptResponse, Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
+    ListToolsResult, LoggingLevel, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+    ServerCapabilities, ServerConfig, SetLevelRequestParams, SubscribeRequestParams, SubscriptionFilter, Tool,
+    UnsubscribeRequestParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{changes, tools};
+use super::changes::{self, Interests};
+use super::{prompts, resources, tools};
 use crate::dispatch::Dispatcher;
 
 pub struct Server {
     pub(super) dispatcher: Arc<Dispatcher>,
     /// Set by old-era clients for the session. New-era ones send it with each request.
     pub(super) log_level: Mutex<Option<LoggingLevel>>,
+    pub(super) interests: Interests,
     /// Fires when the connection ends, or the server stops taking requests.
     pub(super) closing: CancellationToken,
     _close_on_drop: DropGuard,
@@ -29,7 +34,13 @@ impl Server {
     /// Subscriptions end when `closing` fires. Calls in flight go on.
     pub fn new(dispatcher: Arc<Dispatcher>, closing: &CancellationToken) -> Self {
         let closing = closing.child_token();
-        Self { dispatcher, log_level: Mutex::new(None), _close_on_drop: closing.clone().drop_guard(), closing }
+        Self {
+            dispatcher,
+            log_level: Mutex::new(None),
+            interests: Interests::default(),
+            _close_on_drop: closing.clone().drop_guard(),
+            closing,
+        }
     }
 
     fn instructions(&self) -> String {
@@ -46,8 +57,17 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities =
-            ServerCapabilities::builder().enable_logging().enable_tools().enable_tool_list_changed().build();
+        let capabilities = ServerCapabilities::builder()
+            .enable_logging()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .enable_resources()
+            .enable_resources_list_changed()
+            .enable_resources_subscribe()
+            .enable_prompts()
+            .enable_prompts_list_changed()
+            .enable_completions()
+            .build();
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("toolcrib", env!("CARGO_PKG_VERSION")))
             .with_instructions(self.instructions())
@@ -76,6 +96,71 @@ impl ServerHandler for Server {
         Box::pin(tools::call(self, call, context)).await
     }
 
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Box::pin(resources::list(self, &context)).await
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(resources::templates(&*self.dispatcher.catalog().listable().await))
+    }
+
+    async fn read_resource(
+        &self,
+        read: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        Box::pin(resources::read(self, read, context)).await
+    }
+
+    async fn subscribe(
+        &self,
+        request: SubscribeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        Box::pin(changes::subscribe(self, request.uri, context)).await
+    }
+
+    async fn unsubscribe(
+        &self,
+        request: UnsubscribeRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.interests.unsubscribe(&request.uri);
+        Ok(())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(prompts::list(&*self.dispatcher.catalog().listable().await))
+    }
+
+    async fn get_prompt(
+        &self,
+        get: GetPromptRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        Box::pin(prompts::get(self, get, context)).await
+    }
+
+    async fn complete(
+        &self,
+        typed: CompleteRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CompleteResult, ErrorData> {
+        Box::pin(prompts::complete(self, typed, context)).await
+    }
+
     async fn set_level(&self, request: SetLevelRequestParams, _: RequestContext<RoleServer>) -> Result<(), ErrorData> {
         *self.log_level.lock() = Some(request.level);
         Ok(())
@@ -86,11 +171,11 @@ impl ServerHandler for Server {
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
-        Some(requested.clone())
+        Some(changes::accept(self, requested))
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        changes::tell_subscriber(self, &subscription).await;
+        Box::pin(changes::tell_subscriber(self, &subscription)).await;
         Ok(())
     }
 }

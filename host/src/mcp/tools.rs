@@ -10,7 +10,8 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
 
-use super::{Server, events};
+use super::Server;
+use super::input::{self, Asked, Unfinished};
 use crate::catalog::{Snapshot, Tool};
 use crate::dispatch::Output;
 use crate::failure::{Cause, Failure};
@@ -53,14 +54,22 @@ pub async fn call(
     call: CallToolRequestParams,
     context: RequestContext<RoleServer>,
 ) -> Result<CallToolResponse, ErrorData> {
-    let arguments = Value::Object(call.arguments.unwrap_or_default());
-    let outcome =
-        events::relaying(server, &context, |request| server.dispatcher.call(&call.name, arguments, request)).await;
-    match outcome.and_then(result) {
+    let CallToolRequestParams { name, arguments, input_responses: responses, request_state: state, .. } = call;
+    let asked = Asked {
+        method: "tools/call",
+        subject: &name,
+        arguments: arguments.unwrap_or_default().into(),
+        responses,
+        state,
+    };
+    let work = |arguments, request| server.dispatcher.call(&name, arguments, request);
+    match input::converse(server, &context, asked, work).await.and_then(|output| Ok(result(output)?)) {
         Ok(result) => Ok(result.into()),
-        Err(Failure { cause: Cause::UnknownTool, message }) => Err(ErrorData::invalid_params(message, None)),
         // Text only: clients check structured content against the output schema, even in an error.
-        Err(Failure { message, .. }) => Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into()),
+        Err(Unfinished::Failed(Failure { cause, message })) if cause != Cause::UnknownTool => {
+            Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into())
+        }
+        Err(unfinished) => unfinished.reply(),
     }
 }
 

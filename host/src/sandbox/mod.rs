@@ -5,6 +5,7 @@ pub mod engine;
 mod limits;
 mod plain;
 mod program;
+mod provider;
 mod state;
 mod streams;
 mod ticker;

@@ -10,6 +10,7 @@ use super::state::new_store;
 use super::ticker::Ticker;
 use super::wit::types;
 use super::{Call, State, trap};
+use crate::capability::client;
 use crate::failure::{Cause, Failure};
 
 /// The WIT package's version. Wasmtime matches it with any other 1.x.
@@ -73,8 +74,12 @@ impl Program {
         }
     }
 
+    pub(super) fn export(&self, interface: &str, function: &str) -> Option<ComponentExportIndex> {
+        export(self.linked.component(), interface, function)
+    }
+
     /// Runs one export in a new instance, which is gone when this returns.
-    async fn invoke<P, R, T>(
+    pub(super) async fn invoke<P, R, T>(
         &self,
         call: &Arc<Call>,
         function: Option<ComponentExportIndex>,
@@ -106,13 +111,15 @@ fn export(component: &Component, interface: &str, function: &str) -> Option<Comp
 }
 
 /// A guest that handles being stopped or refused memory reports the symptom, so the cause is added.
-fn returned<T>(state: &State, (result,): (Result<T, types::Failure>,)) -> Result<T, Failure> {
+pub(super) fn returned<T>(state: &State, (result,): (Result<T, types::Failure>,)) -> Result<T, Failure> {
     result.map_err(|failure| match failure {
         _ if state.call.is_over() => state.call.interruption(),
         types::Failure::Message(message) if state.memory.exceeded => {
             Cause::OutOfMemory.saying(format!("{}\n\n{message}", trap::out_of_memory(state)))
         }
         types::Failure::Message(message) => Cause::ToolError.saying(message),
-        types::Failure::NeedsInput(request) => Cause::NeedsInput.saying(request),
+        types::Failure::NeedsInput(needs) => {
+            client::permit(&state.call, &needs).err().unwrap_or(Cause::NeedsInput.saying(needs))
+        }
     })
 }
