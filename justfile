@@ -20,6 +20,19 @@ lint:
 interop *checks:
     scripts/interop "$@"
 
+# Time a release build beside its peers
+bench *arguments:
+    scripts/bench "$@"
+
+# Load it, kill it and starve it; --short is the form that CI runs
+stress *arguments:
+    scripts/stress "$@"
+
+# Write the release archive, its checksums and the MCP Bundle to dist/
+dist:
+    scripts/install-wasi-targets
+    python3 -B scripts/packaging/dist.py
+
 # Rewrite the files that are made from the standard components' descriptions
 update:
     UPDATE=1 cargo test --workspace --test e2e each_committed_description

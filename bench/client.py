@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import socket
 import subprocess
@@ -48,6 +49,8 @@ class Client:
         self.process.kill()
         self.process.wait()
         self.reader.close()
+        with contextlib.suppress(OSError):
+            self.writer.close()
 
     def encode(self, method: str, params: Json) -> bytes:
         """A request with the next id, which is then `last_id`."""
@@ -63,7 +66,7 @@ class Client:
 
     def read(self) -> Json:
         line = self.reader.readline()
-        if not line:
+        if not line.endswith(b"\n"):
             raise EOFError("the server closed its output")
         return json.loads(line)
 

@@ -1,7 +1,9 @@
 # Sourced by scripts that need other programs. They go under $TOOLS, once, unless they come from apt.
 # shellcheck shell=bash
 
-TOOLS=${TOOLCRIB_TOOLS:-${CARGO_TARGET_DIR:-$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/target}/tools}
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
+TOOLS=${TOOLCRIB_TOOLS:-$TARGET/tools}
 mkdir -p "$TOOLS"
 
 # need_apt PROGRAM PACKAGE: installs a Debian package if its program is missing.
@@ -60,4 +62,11 @@ need_python() {
         echo "$*" >"$prefix/installed"
     fi
     PATH=$prefix/bin:$PATH
+}
+
+# component PACKAGE: builds a package of components/, and prints the path of its .wasm file.
+component() {
+    (cd "$ROOT/components" &&
+        cargo build --quiet --locked --release --target wasm32-wasip2 --target-dir "$TARGET/guests" --package "$1")
+    echo "$TARGET/guests/wasm32-wasip2/release/${1//-/_}.wasm"
 }

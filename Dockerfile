@@ -1,0 +1,20 @@
+# docker build -t toolcrib .
+# docker run --rm toolcrib
+# docker run -p 8080:8080 -e TOOLCRIB_TOKEN -v toolcrib:/home/toolcrib toolcrib serve --http 0.0.0.0:8080
+
+FROM rust:1.95-bookworm AS build
+RUN apt-get update && apt-get install -y --no-install-recommends python3-venv && rustup target add wasm32-wasip2
+WORKDIR /source
+COPY . .
+RUN cargo build --locked --release --package toolcrib
+
+FROM debian:bookworm-slim
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 10001 toolcrib
+COPY --from=build /source/target/release/toolcrib /usr/local/bin/
+USER 10001
+ENV HOME=/home/toolcrib
+WORKDIR /home/toolcrib
+EXPOSE 8080
+ENTRYPOINT ["toolcrib"]
+CMD ["demo"]

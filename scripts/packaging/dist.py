@@ -1,0 +1,95 @@
+"""Writes the release archive, the MCP Bundle and their checksums, for the platform that it runs on."""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from notices import ROOT, notices, output
+
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+PROGRAM = "toolcrib.exe" if sys.platform == "win32" else "toolcrib"
+NOTICES = "THIRD-PARTY-NOTICES.txt"
+
+
+def build(*arguments: str | Path) -> None:
+    subprocess.run(["cargo", "build", "--locked", "--release", *arguments], cwd=ROOT, check=True)
+
+
+def manifest(version: str, tools: list[dict[str, Any]]) -> dict[str, Any]:
+    workspace = {
+        "type": "directory",
+        "title": "Workspace",
+        "description": "The folder that the tools may read and write",
+        "required": True,
+    }
+    launch = {
+        "command": f"${{__dirname}}/server/{PROGRAM}",
+        "args": ["serve", "--workspace", "${user_config.workspace}"],
+    }
+    return {
+        "manifest_version": "0.3",
+        "name": "toolcrib",
+        "version": version,
+        "description": "Calculator, documents, web, files, SQL, Python and your own tools, each in its own sandbox",
+        "author": {"name": "The toolcrib contributors"},
+        "license": "MIT",
+        "server": {"type": "binary", "entry_point": f"server/{PROGRAM}", "mcp_config": launch},
+        "user_config": {"workspace": workspace},
+        "tools": [{"name": tool["name"], "description": tool["title"]} for tool in tools],
+        "tools_generated": True,
+        "compatibility": {"platforms": [sys.platform]},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=ROOT / "dist")
+    parser.add_argument("--binary", type=Path, help="package this binary, and do not build one")
+    options = parser.parse_args()
+    if not options.binary:
+        build("--package", "toolcrib")
+    binary, guests = options.binary or TARGET / "release" / PROGRAM, TARGET / "guests"
+    build("--manifest-path=components/Cargo.toml", "--package=books", "--target=wasm32-wasip2", "--target-dir", guests)
+
+    version, platform = output(binary, "--version").split()[1], output("rustc", "--print", "host-tuple").strip()
+    name = f"toolcrib-{version}-{platform}"
+    options.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        archive, bundle = Path(folder, name), Path(folder, "bundle")
+        tools = json.loads(output(binary, "--home", Path(folder, "home"), "list", "--json"))["tools"]
+        if not any(tool["name"] == "run_python" for tool in tools):
+            sys.exit("error: this binary was built without run_python; install Python 3 with pip and venv, then retry")
+
+        shutil.copytree(ROOT / "docs", archive / "docs")
+        for file in (binary, ROOT / "README.md", ROOT / "LICENSE", guests / "wasm32-wasip2/release/books.wasm"):
+            shutil.copy(file, archive)
+        (archive / NOTICES).write_text(notices(platform, guests), encoding="utf-8")
+
+        (bundle / "server").mkdir(parents=True)
+        shutil.copy(binary, bundle / "server")
+        for text in ("LICENSE", NOTICES):
+            shutil.copy(archive / text, bundle)
+        (bundle / "manifest.json").write_text(json.dumps(manifest(version, tools), indent=2) + "\n")
+
+        kind = "zip" if sys.platform == "win32" else "gztar"
+        made = [
+            shutil.make_archive(str(options.out / name), kind, folder, name),
+            shutil.move(shutil.make_archive(str(bundle), "zip", bundle), options.out / f"{name}.mcpb"),
+            shutil.copy(archive / NOTICES, options.out),
+        ]
+    sums = "".join(f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in map(Path, made))
+    (options.out / "SHA256SUMS").write_text(sums)
+    print(sums, end="")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# The archive, the MCP Bundle and `cargo install --git` each work away from the checkout.
+# To spare a release build, all three use the debug profile.
+# shellcheck source=tests/interop/setup.sh
+. "$(dirname "$0")/setup.sh"
+
+python3 -B "$ROOT/scripts/packaging/dist.py" --binary "$TOOLCRIB" --out "$SCRATCH/dist"
+cd "$SCRATCH/dist"
+sha256sum --check --quiet SHA256SUMS
+
+tar -xzf ./*.tar.gz --strip-components=1
+grep -q wasmtime THIRD-PARTY-NOTICES.txt
+./toolcrib demo >demo.txt
+grep -q run_python demo.txt
+./toolcrib install books.wasm --yes
+./toolcrib call books__query_books limit=1 | grep -q author
+
+need_npm mcpb @anthropic-ai/mcpb@2.1.2
+mcpb unpack ./*.mcpb bundle
+mcpb validate bundle/manifest.json
+bundle/server/toolcrib call calculate expression=6*7 | grep -q 42
+
+# Cargo keeps a checkout of its own, which has to go too.
+cargo_home=${CARGO_HOME:-$HOME/.cargo}
+git clone --quiet "$ROOT" "$SCRATCH/source"
+cargo install --quiet --locked --debug --git "file://$SCRATCH/source" --root "$SCRATCH/installed" --target-dir "$TARGET" toolcrib
+checkout=$(grep -lF "$SCRATCH/source" "$cargo_home"/git/db/source-*/FETCH_HEAD | xargs dirname | xargs basename)
+rm -rf "$SCRATCH/source" "$cargo_home/git/db/${checkout:?}" "$cargo_home/git/checkouts/$checkout"
+"$SCRATCH/installed/bin/toolcrib" demo >demo.txt
+grep -q run_python demo.txt
+echo "the archive, the bundle and cargo install all work"
