@@ -27,3 +27,12 @@ ln -s "$TOOLCRIB_TEST_CACHE" "$TOOLCRIB_HOME/cache"
 free_port() {
     python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }
+
+# certify FOLDER: writes a self-signed certificate.pem for 127.0.0.1 there, and its key.pem.
+certify() {
+    need_apt openssl openssl
+    mkdir -p "$1"
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=127.0.0.1 \
+        -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE \
+        -keyout "$1/key.pem" -out "$1/certificate.pem" 2>/dev/null
+}
