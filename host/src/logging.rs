@@ -59,9 +59,10 @@ pub enum Format {
 /// Starts logging toolcrib's own events at `level`, and its libraries' errors.
 pub fn start(level: LevelFilter, format: Format) {
     let libraries = level.min(LevelFilter::ERROR);
-    // rmcp calls it an error when a client leaves before its reply.
-    let rmcp = if level >= LevelFilter::DEBUG { libraries } else { LevelFilter::OFF };
-    let filter = Targets::new().with_default(libraries).with_target("rmcp", rmcp).with_target("toolcrib", level);
+    // These call it an error each time that a client leaves before its reply, or a collector misses a batch.
+    let noisy = ["rmcp", "opentelemetry"]
+        .map(|name| (name, if level >= LevelFilter::DEBUG { libraries } else { LevelFilter::OFF }));
+    let filter = Targets::new().with_default(libraries).with_targets(noisy).with_target("toolcrib", level);
     let lines = tracing_subscriber::fmt::layer().with_ansi(false).with_target(false).with_writer(|| Lossy);
     let lines = match format {
         Format::Text => lines.boxed(),

@@ -1,4 +1,4 @@
-//! The SDK drops a failed export in silence. This logs when exports begin to fail, and when they work again.
+//! Logs when exports begin to fail and when they work again, where the SDK would complain of every batch.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;

@@ -4,7 +4,7 @@ use opentelemetry_proto::tonic::metrics::v1::{metric, number_data_point};
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use serde_json::json;
 use tokio::net::TcpListener;
-use toolcrib_tests::{Client, Era, Home, Service, assert_has};
+use toolcrib_tests::{Client, Era, Home, Service, assert_has, eventually};
 
 use super::collector::{Collector, Decoded, attribute, text};
 use super::{CALLERS_SPAN, TRACE, relayed, relaying_home, traceparent};
@@ -110,7 +110,7 @@ async fn what_is_queued_is_sent_on_exit() {
             service.exited().await;
             !collector.once("", |_| true).await.spans.is_empty()
         };
-        toolcrib_tests::eventually("an exit delivers the span", flushes).await;
+        eventually("an exit delivers the span", flushes).await;
     }
 }
 
@@ -141,4 +141,11 @@ async fn a_failing_collector_or_a_bad_setting_is_logged_and_the_server_goes_on()
     assert_has!(service.logged("traces will not be exported").await, "`grpc` or `http/protobuf`");
     assert_has!(service.logged("logs are not reaching the collector").await, "404");
     assert_eq!(service.get("/health/readiness").send().await.unwrap().status(), 200);
+
+    eventually("more exports fail", async || {
+        service.get("/refused-and-logged").send().await.unwrap();
+        collector.mock.received().iter().filter(|request| request.target.ends_with("logs")).count() > 3
+    })
+    .await;
+    assert_eq!(service.stderr().matches("status code: 404").count(), 1, "a failure is logged once");
 }
