@@ -30,20 +30,30 @@ for server in a b; do
     done
 done
 
-port=$(free_port)
-site=$(example nginx | sed "s/127.0.0.1:8080/${address[a]}/; s/127.0.0.1:8081/${address[b]}/
-    s/listen [^;]*/listen 127.0.0.1:$port ssl/; s|/etc/ssl/toolcrib|$SCRATCH|")
-cat >"$SCRATCH/nginx.conf" <<END
+# proxy PORT DIRECTIVE: starts nginx on loopback, with the directive first in its upstream.
+proxy() {
+    cat >"$SCRATCH/$1.conf" <<END
 daemon off;
 master_process off;
-pid nginx.pid;
+pid $1.pid;
 events {}
 http {
     access_log off;
     $(printf '%s_temp_path temp;\n' client_body proxy fastcgi uwsgi scgi)
-    $site
+    $(example nginx | sed "s/127.0.0.1:8080/${address[a]}/; s/127.0.0.1:8081/${address[b]}/; s/^upstream .*/& $2/
+        s/listen [^;]*/listen 127.0.0.1:$1 ssl/; s|/etc/ssl/toolcrib|$SCRATCH|")
 }
 END
-nginx -p "$SCRATCH" -c nginx.conf -e stderr &
+    nginx -p "$SCRATCH" -c "$1.conf" -e stderr &
+    # It writes this once it is listening.
+    until [ -s "$SCRATCH/$1.pid" ]; do
+        kill -0 $!
+        sleep 0.1
+    done
+}
 
-TOKEN=$TOKEN python "$ROOT/tests/interop/nginx/client.py" "$port" "$SCRATCH" "${process[a]}"
+round_robin=$(free_port)
+proxy "$round_robin" ''
+sticky=$(free_port)
+proxy "$sticky" "hash \$http_authorization consistent;"
+TOKEN=$TOKEN python "$ROOT/tests/interop/nginx/client.py" "$round_robin" "$sticky" "$SCRATCH" "${process[a]}"

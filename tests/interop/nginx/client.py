@@ -1,4 +1,4 @@
-"""Talks to the proxy on the loopback port given, and reads both servers' logs to see which did what."""
+"""Talks to the proxies on the loopback ports given, and reads both servers' logs to see which did what."""
 
 import asyncio
 import json
@@ -13,7 +13,8 @@ import mcp
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import ElicitResult
 
-URL, FOLDER, SERVER_A = f"https://127.0.0.1:{sys.argv[1]}/mcp", Path(sys.argv[2]), int(sys.argv[3])
+ROUND_ROBIN, STICKY = (f"https://127.0.0.1:{port}/mcp" for port in sys.argv[1:3])
+FOLDER, SERVER_A = Path(sys.argv[3]), int(sys.argv[4])
 ASKS_TWICE = "conformance__test_input_required_result_multi_round"
 ANSWERS = {"name": "Ada", "color": "green"}
 # Far more than anything takes. It only ends a hung check.
@@ -22,6 +23,10 @@ PATIENCE = 300
 
 async def answer(_context, question):
     return ElicitResult(action="accept", content={key: ANSWERS[key] for key in question.requested_schema["properties"]})
+
+
+def connect(http, url, mode):
+    return mcp.Client(streamable_http_client(url, http_client=http), mode=mode, elicitation_callback=answer)
 
 
 async def logged(count, wanted):
@@ -46,16 +51,16 @@ async def elicit(http, client, request_id):
 
 
 async def check(http):
-    while True:
-        try:
-            assert (await http.post(URL)).status_code == 401
-            break
-        except httpx2.ConnectError:
-            await asyncio.sleep(0.1)
+    assert (await http.post(ROUND_ROBIN)).status_code == 401
     http.headers["authorization"] = f"Bearer {os.environ['TOKEN']}"
-    assert (await http.post(URL, headers={"host": "other.example.org"})).status_code == 421
+    assert (await http.post(ROUND_ROBIN, headers={"host": "other.example.org"})).status_code == 421
 
-    async with mcp.Client(streamable_http_client(URL, http_client=http), elicitation_callback=answer) as client:
+    async with connect(http, STICKY, "legacy") as client:
+        assert client.protocol_version == "2025-11-25"
+        assert await elicit(http, client, "old-era") in ("aaa", "bbb")
+        print("With affinity, an old-era session stayed on one server")
+
+    async with connect(http, ROUND_ROBIN, "auto") as client:
         assert client.protocol_version == "2026-07-28"
         assert ASKS_TWICE in {tool.name for tool in (await client.list_tools()).tools}
         servers = await elicit(http, client, "both-up")
