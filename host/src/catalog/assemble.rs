@@ -7,7 +7,6 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::discover::DropIn;
-use super::schemes::Schemes;
 use super::standard::{self, STANDARD, Standard};
 use super::{Code, Component, Description, Digest, Finding, Problem, Snapshot, Tool};
 use crate::capability::folders::Boundaries;
@@ -210,7 +209,7 @@ impl<'a> Assembly<'a> {
             gate: kept_gate.cloned().unwrap_or_else(|| Arc::new(Gate::new(&grants.limits))),
             grants,
             verbatim_schemas: table.verbatim_schemas,
-            schemes: Schemes::new(description.offers.schemes(), prefixed.then_some(name)),
+            schemes: description.offers.schemes(prefixed.then_some(name)),
         });
 
         let prefix = if prefixed { format!("{name}__") } else { String::new() };

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::description::is_valid_name;
-use super::schemes::scheme_of;
+use super::schemes::{Schemes, scheme_of};
 use super::{Component, Snapshot};
 use crate::text;
 
@@ -66,7 +66,7 @@ impl Prompt {
 impl Offers {
     pub(super) fn check(&self) -> Result<()> {
         let mut uris = BTreeSet::new();
-        for Resource { uri, .. } in self.resources.iter().chain(&self.resource_templates) {
+        for Resource { uri, .. } in self.declared() {
             let shown = text::shorten(uri, 200);
             ensure!(
                 scheme_of(uri).is_some_and(|scheme| uri.starts_with(&scheme) && !scheme.contains('+')),
@@ -90,8 +90,14 @@ impl Offers {
         Ok(())
     }
 
-    pub(super) fn schemes(&self) -> BTreeSet<String> {
-        self.resources.iter().chain(&self.resource_templates).filter_map(|resource| scheme_of(&resource.uri)).collect()
+    /// The resources, then the templates.
+    pub fn declared(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().chain(&self.resource_templates)
+    }
+
+    /// `owner` is the component's name, or `None` if it is served without a prefix.
+    pub fn schemes(&self, owner: Option<&str>) -> Schemes {
+        Schemes::new(self.declared().filter_map(|resource| scheme_of(&resource.uri)).collect(), owner)
     }
 }
 
@@ -161,5 +167,29 @@ impl Component {
         resources
             .iter()
             .filter_map(|resource| Some(Resource { uri: self.schemes.outward(&resource.uri)?, ..resource.clone() }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_description_cannot_spell_a_prefix_or_a_name_twice() {
+        let at = |uri| json!({"uri": uri, "name": "n"});
+        for (offers, error) in [
+            (json!({"resources": [at("shop+books://a")]}), "must start with a scheme"),
+            (json!({"resources": [at("Books://a")]}), "must start with a scheme"),
+            (json!({"resourceTemplates": [{"uriTemplate": "{any}://a", "name": "n"}]}), "must start with a scheme"),
+            (json!({"resources": [at("a://1"), at("a://1")]}), "two resources"),
+            (json!({"listsResources": true}), "which scheme"),
+            (json!({"prompts": [{"name": "a b"}]}), "must be a letter"),
+            (json!({"prompts": [{"name": "a"}, {"name": "a"}]}), "two prompts"),
+        ] {
+            let found = serde_json::from_value::<Offers>(offers).unwrap().check().unwrap_err().to_string();
+            assert!(found.contains(error), "{found}");
+        }
     }
 }

@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Schemes(BTreeMap<String, String>);
 
 impl Schemes {
-    /// `owner` is the component's name, or `None` if it is served without a prefix.
     pub(super) fn new(written: BTreeSet<String>, owner: Option<&str>) -> Self {
         let label = owner.map(|name| name.to_ascii_lowercase().replace('_', "-"));
         let served = |scheme: &String| match &label {

@@ -73,15 +73,27 @@ pub fn provenance(profile: &Profile) -> Vec<(&'static str, String)> {
 
 /// What it offers. Descriptions are shown whole, since a model will read them whole.
 pub fn contents(prefix: &str, description: &Description) -> String {
-    let tools = description.tools.iter().map(|tool| {
-        let name = Cell::styled(format!("{prefix}{}", tool.name), Style::new().cyan());
-        [name, flowing(tool.description.as_deref().or(tool.title.as_deref()).unwrap_or_default()).into()]
-    });
+    let row = |name: String, about: &Option<String>, title: &Option<String>| {
+        [
+            Cell::styled(name, Style::new().cyan()),
+            flowing(about.as_deref().or(title.as_deref()).unwrap_or_default()).into(),
+        ]
+    };
+    let (offers, schemes) = (&description.offers, description.offers.schemes(prefix.strip_suffix("__")));
+    let tools =
+        description.tools.iter().map(|tool| row(format!("{prefix}{}", tool.name), &tool.description, &tool.title));
+    let resources = offers
+        .declared()
+        .filter_map(|resource| Some(row(schemes.outward(&resource.uri)?, &resource.description, &resource.title)));
+    let prompts =
+        offers.prompts.iter().map(|prompt| row(format!("{prefix}{}", prompt.name), &prompt.description, &prompt.title));
     let settings = description.grants.settings.iter();
     let settings = settings.map(|(name, setting)| [name.clone(), flowing(&setting.description)]);
     let skipped = description.skipped.iter().map(|export| [export.name.clone(), flowing(&export.reason)]);
     [
         section("Tools", tools),
+        section("Resources", resources),
+        section("Prompts", prompts),
         section("Exports that are not served", skipped),
         section("Settings, given with `grant --env`", settings),
     ]

@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use serde_json::{Value, json};
-use toolcrib_tests::{Era, Home, assert_has};
+use toolcrib_tests::{Era, Home, assert_has, component};
 
 use super::each;
 use super::session::Session;
@@ -53,6 +53,14 @@ async fn the_schema_and_the_catalog_are_resources() {
         assert_has!(session.read("books://book/16").await["text"].to_string(), "Dune");
         assert_has!(session.refused("resources/read", json!({"uri": "books://book/x"})).await.message, "not found");
     }
+}
+
+#[tokio::test]
+async fn installing_it_shows_all_that_it_offers_and_grants_its_database() {
+    let home = Home::new();
+    let shown = home.run(&["install", "--yes", "--name", "shop", component("books").to_str().unwrap()]).ok();
+    assert_has!(shown, "shop__query_books", "shop+books://catalog", "shop+books://book/{id}", "shop__recommend");
+    assert_has!(Session::open(&home, Era::New).await.read("shop+books://catalog").await["text"].to_string(), "Dune");
 }
 
 #[tokio::test]

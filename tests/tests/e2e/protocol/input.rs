@@ -1,7 +1,7 @@
 //! Asking the client, and the grant that allows it.
 
 use serde_json::{Value, json};
-use toolcrib_tests::{Era, Home, assert_has};
+use toolcrib_tests::{Era, Home, Raw, assert_has};
 
 use super::session::{Person, Session};
 use super::{puppet, with_notes};
@@ -110,6 +110,32 @@ async fn endless_and_nested_questions_are_stopped() {
         assert_has!(session.client.error("notes__delegate", json!({})).await, "only when the client itself calls");
         assert!(session.heard("input").is_empty());
         assert_has!(session.client.error("notes__nag", json!({})).await, "still asking");
+    }
+}
+
+#[tokio::test]
+async fn a_question_holds_no_sandbox_and_is_withdrawn_with_its_call() {
+    let home = with_notes(&format!("{EVERYTHING}\nconcurrency = 1"));
+    let mut raw = Raw::spawn(home.command(&["serve"]));
+    let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {"elicitation": {}}, "clientInfo": {"name": "raw", "version": "1"}});
+    raw.send(json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})).await;
+    raw.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).await;
+    raw.call(1, "notes__sign", poem()).await;
+    let question = until(&mut raw, |message| message["method"] == "elicitation/create").await;
+
+    raw.call(2, "notes__abilities", json!({})).await;
+    assert_eq!(until(&mut raw, |message| message["id"] == 2).await["result"]["isError"], false);
+    raw.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}})).await;
+    let withdrawal = until(&mut raw, |message| message["method"] == "notifications/cancelled").await;
+    assert_eq!(withdrawal["params"]["requestId"], question["id"]);
+}
+
+async fn until(raw: &mut Raw, wanted: impl Fn(&Value) -> bool) -> Value {
+    loop {
+        let message = raw.next().await.expect("the server goes on");
+        if wanted(&message) {
+            return message;
+        }
     }
 }
 
