@@ -79,7 +79,7 @@ pub async fn ask(
     operator: &dyn Operator,
 ) -> Result<Report> {
     let toolbox = Toolbox::new(client, tools, operator);
-    let system = briefing::write(client, operator).await;
+    let system = briefing::write(client, settings.with_resources, operator).await;
     let mut model = Model::new(settings, system, toolbox.offers(), question, operator)?;
     let (mut calls, mut usage) = (Vec::new(), Tokens::default());
     for turn in 1..=settings.max_turns {

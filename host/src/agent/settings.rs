@@ -22,6 +22,7 @@ pub struct Choices {
     pub provider: Option<Provider>,
     pub model: Option<String>,
     pub max_turns: Option<NonZeroU32>,
+    pub with_resources: bool,
 }
 
 pub struct Settings {
@@ -31,6 +32,7 @@ pub struct Settings {
     pub model: String,
     pub temperature: Option<f64>,
     pub max_turns: u32,
+    pub with_resources: bool,
     /// Why a key that is set will not be sent.
     pub withheld: Option<String>,
 }
@@ -116,7 +118,8 @@ impl Settings {
         };
         let model =
             choices.model.unwrap_or_else(|| variables.value(vendor.model).unwrap_or(vendor.default_model).into());
-        Ok(Self { provider, base_url, key, model, temperature: temperature.transpose()?, max_turns, withheld })
+        let (temperature, with_resources) = (temperature.transpose()?, choices.with_resources);
+        Ok(Self { provider, base_url, key, model, temperature, max_turns, with_resources, withheld })
     }
 
     /// Where requests go, without any password that the URL holds.

@@ -12,8 +12,11 @@ use crate::trust::data::Data;
 use crate::trust::offer::Scales;
 use crate::trust::{Edit, Installed, Profile, Standing, difference};
 
-/// Show how a held-back component has changed, and pin its grants to the new file
+const EXAMPLES: &str = "toolcrib approve weather";
+
+/// Review a component that has changed, and pin its grants to it
 #[derive(clap::Args)]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Approve {
     name: String,
 

@@ -13,13 +13,14 @@ use crate::config::Config;
 use crate::disk;
 use crate::home::{Home, expand_tilde};
 
+const EXAMPLES: &str = "\
+toolcrib connect claude-desktop --workspace ~/notes
+toolcrib connect claude-code --file .mcp.json
+toolcrib connect codex --print";
+
 /// Register the server with an MCP client
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  toolcrib connect claude-desktop --workspace ~/notes
-  toolcrib connect claude-code --file .mcp.json
-  toolcrib connect codex --print")]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Connect {
     client: App,
 

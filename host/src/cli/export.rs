@@ -22,9 +22,13 @@ const PAGE: u32 = 200;
 /// A server may change or delete a long document between two of its pieces, but hardly every time.
 const ATTEMPTS: u32 = 3;
 
-/// Print the document store as JSON Lines, which import_documents reads back
+const EXAMPLES: &str = "toolcrib export > documents.jsonl";
+
+/// Print the document store as JSON Lines
+///
+/// import_documents reads them back.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  toolcrib export > documents.jsonl")]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Export {
     /// Changes nothing: the output is always JSON Lines
     #[arg(long)]

@@ -19,8 +19,13 @@ use crate::trust::source::Source;
 use crate::trust::verdict::{Judge, Verdict};
 use crate::trust::{Installed, Permission, Profile, Standing};
 
-/// Show a component's tools and imports, and what it asks for against what it has
+const EXAMPLES: &str = "\
+toolcrib inspect weather.wasm
+toolcrib inspect weather --check https://api.open-meteo.com/v1/forecast";
+
+/// Show a component's tools, imports and grants
 #[derive(clap::Args)]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Inspect {
     /// An installed or standard component, or anything that `install` takes
     #[arg(value_name = "NAME|FILE")]

@@ -14,6 +14,10 @@ use crate::text;
 
 /// Prose is hard to read in longer lines, however wide the terminal.
 const WIDEST_PROSE: usize = 100;
+const NARROWEST_SUMMARY: usize = 20;
+
+/// A maximum this high is there for the validator, and tells a person nothing.
+const PRACTICALLY_UNBOUNDED: f64 = 1e6;
 
 /// In the overview, a grant to call more tools than this is only counted.
 const MOST_CALLS_NAMED: usize = 3;
@@ -87,7 +91,7 @@ fn overview(tools: &[&Tool]) -> String {
         let mut table = Table::new(if sandboxed { &["tool", "component", "reach"] } else { &["tool", "description"] });
         for tool in tools {
             let rest = match tool.component() {
-                Some(component) if sandboxed => vec![component.to_owned(), reach(tool, str::to_owned).join("; ")],
+                Some(component) if sandboxed => vec![component.to_owned(), reach(tool, str::to_owned)],
                 _ => vec![summary(tool)],
             };
             table.row([Cell::styled(&tool.name, Style::new().cyan())].into_iter().chain(rest.iter().map(Cell::from)));
@@ -98,12 +102,10 @@ fn overview(tools: &[&Tool]) -> String {
     let group = |tools: &[&Tool]| {
         let mut table = Table::default();
         let component = format!("{:names$}", tools[0].component().unwrap_or_default());
-        let reach = format!("reaches {}", reach(tools[0], abridged).join("; "));
-        let reach = reach.strip_prefix("reaches ").filter(|_| !tools[0].reach().is_empty()).unwrap_or(&reach);
+        let reach = if tools[0].reach().is_empty() { "reaches nothing".into() } else { reach(tools[0], abridged) };
         table.row([Cell::styled(component, Style::new().bold()), Cell::styled(reach, Style::new().yellow())]);
         for tool in tools {
-            let summary = summary(tool);
-            let summary = console::truncate_str(&summary, width.saturating_sub(names + 2).max(20), "…");
+            let summary = first_words(&summary(tool), width.saturating_sub(names + 2).max(NARROWEST_SUMMARY));
             table.row([Cell::styled(format!("  {}", tool.name), Style::new().cyan()), summary.into()]);
         }
         table.to_string()
@@ -111,9 +113,16 @@ fn overview(tools: &[&Tool]) -> String {
     tools.chunk_by(|a, b| a.component() == b.component()).map(group).collect::<Vec<_>>().join("\n\n")
 }
 
-fn reach(tool: &Tool, phrase: fn(&str) -> String) -> Vec<String> {
+fn reach(tool: &Tool, phrase: fn(&str) -> String) -> String {
     let phrases: Vec<_> = tool.reach().into_iter().map(phrase).collect();
-    if phrases.is_empty() { vec!["nothing".to_owned()] } else { phrases }
+    if phrases.is_empty() { "nothing".to_owned() } else { phrases.join("; ") }
+}
+
+fn first_words(text: &str, width: usize) -> String {
+    match &terminal::wrap(text, width - 1)[..] {
+        [first, _, ..] => format!("{}…", first.trim_end_matches([',', ';', ':'])),
+        _ => text.to_owned(),
+    }
 }
 
 fn abridged(phrase: &str) -> String {
@@ -155,9 +164,7 @@ fn details(tool: &Tool) -> String {
     let mut facts = Table::default().indented(2);
     if let Some(component) = tool.component() {
         facts.row(["component", component]);
-        for (index, phrase) in reach(tool, str::to_owned).iter().enumerate() {
-            facts.row([if index == 0 { "reach" } else { "" }, phrase]);
-        }
+        facts.row(["reach", &reach(tool, str::to_owned)]);
     }
     facts.row(["behaviour", &behaviour(tool)]);
     parts.push(format!("{}\n{facts}", heading("About:")));
@@ -186,7 +193,8 @@ fn add_fields(table: &mut Table, schema: &Value, depth: usize, is_input: bool) {
 }
 
 fn range(property: &Value) -> Option<String> {
-    Some(format!("From {} to {}.", property.get("minimum")?, property.get("maximum")?))
+    let most = property.get("maximum").filter(|most| most.as_f64() < Some(PRACTICALLY_UNBOUNDED))?;
+    Some(format!("From {} to {most}.", property.get("minimum")?))
 }
 
 fn behaviour(tool: &Tool) -> String {

@@ -20,8 +20,16 @@ use crate::text::one_line;
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(200);
 
-/// Show the audit log: each call, and beside each denial the command that would allow it
+/// In a narrower terminal, digests would wrap most lines.
+const WIDTH_FOR_DIGESTS: usize = 100;
+
+const EXAMPLES: &str = "\
+toolcrib log --denied --since 1h
+toolcrib log weather --follow";
+
+/// Show the audit log, and how to allow what was denied
 #[derive(clap::Args)]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Log {
     /// Only the calls of this component or tool
     #[arg(value_name = "COMPONENT|TOOL")]
@@ -135,13 +143,18 @@ impl View {
         let outcome = style(format!("{:<13}", record.outcome.name()));
         let outcome = if record.outcome == Outcome::Ok { outcome.green() } else { outcome.red() };
 
+        let call =
+            format!("{}  {outcome} {:>9.1} ms  {}", style(time).dim(), record.duration_ms, one_line(&record.tool));
+
         let digest: String = record.digest.chars().take(12).collect();
-        let mut context = if digest.is_empty() { String::new() } else { format!("{}@{digest}", record.component) };
-        context.extend(record.parent.iter().map(|parent| format!(", called by {parent}")));
-        context.extend(record.token.iter().map(|token| format!(", token {token}")));
-        let (tool, context) = (one_line(&record.tool), style(one_line(&context)).dim());
-        let mut lines =
-            vec![format!("{}  {outcome} {:>9.1} ms  {tool}  {context}", style(time).dim(), record.duration_ms)];
+        let has_room = terminal::width().is_none_or(|width| width >= WIDTH_FOR_DIGESTS);
+        let context = [
+            (has_room && !digest.is_empty()).then(|| format!("{}@{digest}", record.component)),
+            record.parent.as_ref().map(|parent| format!("called by {parent}")),
+            record.token.as_ref().map(|token| format!("token {token}")),
+        ];
+        let context = context.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let mut lines = vec![format!("{call}  {}", style(one_line(&context)).dim())];
 
         lines.extend(record.arguments.iter().map(|arguments| format!("    arguments: {}", one_line(arguments))));
         for denial in &record.denied {

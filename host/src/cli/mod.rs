@@ -41,10 +41,11 @@ use crate::home::{Home, Trial};
 const THREAD_KEEP_ALIVE: Duration = Duration::from_millis(500);
 
 const EXAMPLES: &str = "\
-toolcrib demo                       See the tools at work
-toolcrib connect claude-desktop     Give them to an MCP client
-toolcrib call calculate expression='2^100'
-toolcrib help call                  Read about one command";
+toolcrib demo                              See the tools at work
+toolcrib connect claude-desktop            Give them to an MCP client
+toolcrib call calculate expression=2^100   Call one yourself
+toolcrib install weather.wasm              Add someone else's
+toolcrib help install                      Read about a command";
 
 /// An MCP server that runs every tool in its own WASI sandbox.
 #[derive(Parser)]
@@ -62,15 +63,15 @@ struct Cli {
     command: Command,
 }
 
+// In the order that `--help` shows: using tools, trusting them, then upkeep.
 #[derive(Subcommand)]
 enum Command {
-    Serve(serve::Serve),
-    Token(token::Token),
     Demo(demo::Demo),
+    Connect(connect::Connect),
+    Serve(serve::Serve),
     List(list::List),
     Call(call::Call),
     Ask(ask::Ask),
-    New(new::New),
     Install(install::Install),
     Inspect(inspect::Inspect),
     Grant(grant::Grant),
@@ -79,11 +80,12 @@ enum Command {
     Remove(remove::Remove),
     #[command(subcommand)]
     Secret(secret::Secret),
-    Log(log::Log),
-    Completions(completions::Completions),
-    Connect(connect::Connect),
-    Doctor(doctor::Doctor),
+    Token(token::Token),
+    New(new::New),
     Export(export::Export),
+    Log(log::Log),
+    Doctor(doctor::Doctor),
+    Completions(completions::Completions),
 
     #[command(hide = true)]
     Describe(describe::Describe),
@@ -114,13 +116,12 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
     let named = named.as_deref();
     let home = || Home::open(named).map(|home| home.trying(trial.clone()));
     match command {
-        Command::Serve(serve) => serve.run(&home()?).await,
-        Command::Token(token) => token.run(&home()?),
         Command::Demo(demo) => demo.run(named).await,
+        Command::Connect(connect) => connect.run(&home()?),
+        Command::Serve(serve) => serve.run(&home()?).await,
         Command::List(list) => list.run(named).await,
         Command::Call(call) => call.run(named).await,
         Command::Ask(ask) => ask.run(named).await,
-        Command::New(new) => new.run(),
         Command::Install(install) => install.run(&home()?).await,
         Command::Inspect(inspect) => inspect.run(&home()?).await,
         Command::Grant(grant) => grant.run(&home()?).await,
@@ -128,11 +129,12 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::Approve(approve) => approve.run(&home()?).await,
         Command::Remove(remove) => remove.run(&home()?),
         Command::Secret(secret) => secret.run(&home()?),
-        Command::Log(log) => log.run(&home()?).await,
-        Command::Completions(completions) => completions.run(),
-        Command::Connect(connect) => connect.run(&home()?),
-        Command::Doctor(doctor) => doctor.run(&home()?).await,
+        Command::Token(token) => token.run(&home()?),
+        Command::New(new) => new.run(),
         Command::Export(export) => export.run(&home()?).await,
+        Command::Log(log) => log.run(&home()?).await,
+        Command::Doctor(doctor) => doctor.run(&home()?).await,
+        Command::Completions(completions) => completions.run(),
         Command::Describe(describe) => describe.run(&home()?).await,
         Command::Compile(job) => job.run(),
     }

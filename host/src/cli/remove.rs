@@ -13,8 +13,13 @@ use crate::secrets::Secrets;
 use crate::trust::data::Data;
 use crate::trust::{Edit, Installed, Permission, Profile, secret_uses};
 
-/// Remove a component and its grants. Its data is kept, for the same file alone
+const EXAMPLES: &str = "toolcrib remove weather";
+
+/// Remove a component and its grants
+///
+/// Its data is kept, for the same file alone.
 #[derive(clap::Args)]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Remove {
     name: String,
 

@@ -9,8 +9,11 @@ use super::terminal::{self, usage};
 use crate::home::Home;
 use crate::trust::{Edit, Installed, Permission, Standing};
 
+const EXAMPLES: &str = "toolcrib revoke weather --net https://api.open-meteo.com";
+
 /// Take grants away from a component
 #[derive(clap::Args)]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Revoke {
     name: String,
 

@@ -19,8 +19,13 @@ use crate::trust::{Permission, secret_uses};
 /// Room for any key or certificate chain, and a guard against piping in the wrong file.
 const LARGEST_VALUE: usize = 64 << 10;
 
+const EXAMPLES: &str = "\
+toolcrib secret set GITHUB_TOKEN
+gh auth token | toolcrib secret set GITHUB_TOKEN";
+
 /// Keep tokens in a private file, for the config to use as ${NAME}
 #[derive(clap::Subcommand)]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub enum Secret {
     /// Store a secret, typed at a hidden prompt or piped in
     Set {

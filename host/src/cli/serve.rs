@@ -14,8 +14,13 @@ use crate::logging::{self, Format};
 use crate::mcp::http::{Address, Listener, Shutdown};
 use crate::{mcp, telemetry};
 
+const EXAMPLES: &str = "\
+toolcrib serve --workspace ~/notes
+toolcrib serve --http 8080 --log-format json";
+
 /// Run the MCP server, on stdin and stdout or over HTTP
 #[derive(clap::Args)]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Serve {
     /// A folder that the file tools may use; repeat for more. Relative paths in calls start at the first
     #[arg(long, value_name = "DIR")]

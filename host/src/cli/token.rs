@@ -13,8 +13,15 @@ use crate::tokens::Tokens;
 /// Room for an e-mail address.
 const LONGEST_NAME: usize = 64;
 
-/// Manage the bearer tokens that `serve --http` accepts. Running servers follow at once
+const EXAMPLES: &str = "\
+toolcrib token create laptop
+toolcrib token revoke laptop";
+
+/// Manage the bearer tokens that `serve --http` accepts
+///
+/// Running servers follow at once.
 #[derive(clap::Args)]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Token {
     #[command(subcommand)]
     action: Action,

@@ -13,8 +13,8 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use rmcp::model::{
-    CallToolRequestParams, LoggingLevel, ProtocolVersion, ReadResourceRequestParams, RequestMetaObject,
-    SetLevelRequestParams,
+    CallToolRequestParams, LoggingLevel, ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse,
+    RequestMetaObject, SetLevelRequestParams,
 };
 use rmcp::service::RunningService;
 use rmcp::{RoleClient, ServiceError};
@@ -83,9 +83,10 @@ impl Client {
         convert(&self.checked(self.mcp.list_resources(None).await).await?.resources)
     }
 
-    /// The parts of a resource that are text.
+    /// The parts of a resource that are text. One that wants input first is not worth a question.
     pub async fn read(&self, uri: &str) -> Result<String> {
-        let read = self.checked(self.mcp.read_resource(ReadResourceRequestParams::new(uri)).await).await?;
+        let read = self.checked(self.mcp.read_resource_once(ReadResourceRequestParams::new(uri)).await).await?;
+        let ReadResourceResponse::Complete(read) = read else { bail!("{uri} cannot be read without input") };
         let contents: Vec<Value> = convert(&read.contents)?;
         Ok(contents.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n"))
     }

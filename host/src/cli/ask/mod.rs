@@ -18,7 +18,7 @@ use crate::text;
 const EXAMPLES: &str = "\
 toolcrib ask 'How many days are there until 1 March?'
 toolcrib ask --workspace ~/books 'Chart sales.csv by month, as sales.png'
-OPENAI_BASE_URL=http://localhost:11434/v1 toolcrib ask -m qwen3 'What is 3^40?'";
+OPENAI_BASE_URL=http://localhost:11434/v1 toolcrib ask -m qwen3 'Work out 3^9'";
 
 /// Let a model answer a question with the tools
 ///
@@ -43,6 +43,10 @@ pub struct Ask {
     #[arg(long, value_name = "N")]
     max_turns: Option<NonZeroU32>,
 
+    /// Keep the server's resources, such as your newest documents, out of the prompt
+    #[arg(long)]
+    no_resources: bool,
+
     /// Run destructive tools without asking
     #[arg(short, long)]
     yes: bool,
@@ -65,7 +69,12 @@ impl Ask {
             return Err(terminal::usage("the question is empty"));
         }
         let address = self.server.address(home, Vec::new())?;
-        let choices = Choices { provider: self.provider, model: self.model, max_turns: self.max_turns };
+        let choices = Choices {
+            provider: self.provider,
+            model: self.model,
+            max_turns: self.max_turns,
+            with_resources: !self.no_resources,
+        };
         let settings = Settings::resolve(choices, &Variables::load(Path::new(".env"))?)?;
         settings.withheld.iter().for_each(terminal::warning);
 
@@ -84,8 +93,20 @@ impl Ask {
         if self.json {
             terminal::print_json(&report)?
         } else {
-            terminal::print(text::printable(&report.answer))?
+            terminal::print(laid_out(&report.answer))?
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// On a terminal, the answer stands apart from the steps, and its prose is wrapped. Code and tables are not.
+fn laid_out(answer: &str) -> String {
+    let answer = answer.lines().map(text::printable);
+    let Some(width) = terminal::width() else { return answer.collect::<Vec<_>>().join("\n") };
+    let (mut lines, mut in_code) = (vec![String::new()], false);
+    for line in answer {
+        in_code ^= line.trim_start().starts_with("```");
+        lines.extend(terminal::wrap(&line, if in_code || line.starts_with('|') { usize::MAX } else { width }));
+    }
+    lines.join("\n")
 }

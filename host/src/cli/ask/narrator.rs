@@ -15,6 +15,9 @@ use crate::text;
 /// With the verb before it, a step fits 80 columns.
 const STEP_WIDTH: usize = 66;
 
+/// Lines up with the text after a verb.
+const MARGIN: &str = "             ";
+
 pub struct Narrator<'a> {
     screen: &'a Screen,
     max_turns: u32,
@@ -84,12 +87,14 @@ impl Operator for Narrator<'_> {
                     if outcome.is_error { ("Failed", Style::new().red()) } else { ("Got", Style::new().dim()) };
                 let summary = format!("{tool}: {}", outcome.text);
                 terminal::status_in(&colour, verb, brief(&summary));
-                // In full, since it holds the command that would allow it.
-                outcome
-                    .text
-                    .lines()
-                    .filter(|line| outcome.is_error && line.starts_with("Denied: "))
-                    .for_each(terminal::note);
+                // The log's advice is the host's own, while a component could have written this text.
+                if outcome.is_error && outcome.text.contains("toolcrib grant") {
+                    terminal::status_in(
+                        &Style::new().yellow(),
+                        "Denied",
+                        "`toolcrib log` shows why, and how to allow it",
+                    );
+                }
                 let position = self.running.borrow().iter().position(|name| name == tool);
                 position.map(|position| self.running.borrow_mut().remove(position));
                 self.spin_for_calls();
@@ -111,13 +116,13 @@ impl Operator for Narrator<'_> {
         // In full: what is not shown cannot be approved.
         for (key, value) in arguments {
             let value = if let Value::String(text) = value { text.clone() } else { value.to_string() };
-            let value = text::printable(value.trim_end()).replace('\n', "\n               | ");
-            terminal::remark(format!(
-                "{:13}{} {value}",
-                "",
-                style(format!("{}:", text::one_line(key))).cyan().for_stderr()
-            ));
+            let key = style(format!("{}:", text::one_line(key))).cyan().for_stderr();
+            // The bar keeps a line of one value from passing for another argument.
+            let value = text::printable(&value).replace('\n', &format!("\n{MARGIN}| "));
+            let gap = if value.contains('\n') { format!("\n{MARGIN}| ") } else { " ".to_owned() };
+            terminal::remark(format!("{MARGIN}{key}{gap}{value}"));
         }
+        terminal::discard_typed_ahead();
         let answer = terminal::ask(&format!("Run {tool}?"), "y/N, or a for always").ok().flatten().unwrap_or_default();
         match answer.to_lowercase().as_str() {
             "y" | "yes" => {}

@@ -15,9 +15,15 @@ use crate::catalog::Catalog;
 use crate::dispatch::Dispatcher;
 use crate::home::Home;
 
+const EXAMPLES: &str = "\
+toolcrib doctor
+toolcrib doctor --json";
+
 /// Check the config, components, grants, stores, cache and clients
+///
+/// The exit status is 1 if a check fails. Warnings leave it 0.
 #[derive(clap::Args)]
-#[command(after_help = "The exit status is 1 if a check fails. Warnings leave it 0.")]
+#[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Doctor {
     /// Print the checks as JSON
     #[arg(long)]

@@ -5,24 +5,25 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use console::measure_text_width;
 use serde_json::Value;
 
 use crate::cli::terminal::{self, style};
 use crate::client::Reply;
 use crate::text;
 
-/// A list of plain values this short reads best on one line.
-const LONGEST_INLINE_LIST: usize = 72;
+/// Deep nesting overflows the terminal rather than squeeze text below this.
+const NARROWEST_PROSE: usize = 30;
 
 pub fn print_text(reply: &Reply) -> Result<()> {
     let text = reply.text();
     let json = serde_json::from_str::<Value>(&text).ok();
     // Only the tool's own data is laid out. A file that happens to hold JSON is shown as it is.
-    let data = json.as_ref().filter(|json| reply.structured().is_none_or(|structured| structured == *json));
-    match data.and_then(Value::as_object).filter(|fields| !fields.is_empty() && terminal::width().is_some()) {
-        Some(_) => terminal::print(outline(data.unwrap_or_default()).join("\n")),
-        None if text.is_empty() => Ok(()),
-        None => {
+    let is_data = |json: &&Value| reply.structured().is_none_or(|structured| structured == *json) && json.is_object();
+    match (json.as_ref().filter(is_data), terminal::width()) {
+        (Some(data), Some(width)) => terminal::print(outline(data, width).join("\n")),
+        _ if text.is_empty() => Ok(()),
+        _ => {
             let safe = |piece: &str| match json {
                 Some(_) => terminal::printable_json(piece),
                 None => text::printable(piece).into_owned(),
@@ -33,31 +34,33 @@ pub fn print_text(reply: &Reply) -> Result<()> {
     }
 }
 
-/// JSON as indented lines, with text unquoted and on its own lines.
-fn outline(value: &Value) -> Vec<String> {
-    let indented = |lines: Vec<String>, first: &'static str| {
-        lines.into_iter().enumerate().map(move |(at, line)| format!("{}{line}", if at == 0 { first } else { "  " }))
+/// JSON as indented lines, with text unquoted. Prose is wrapped, but text with lines of its own is left alone.
+fn outline(value: &Value, width: usize) -> Vec<String> {
+    let below = |value, first: &'static str| {
+        let lines = outline(value, width.saturating_sub(2).max(NARROWEST_PROSE)).into_iter().enumerate();
+        lines.map(move |(at, line)| format!("{}{line}", if at == 0 { first } else { "  " }))
     };
-    match value {
-        Value::Object(fields) if !fields.is_empty() => {
-            let field = |(key, value): (&String, &Value)| {
+    match (value, inline(value)) {
+        (_, Some(line)) if measure_text_width(&line) <= width || !line.contains(' ') => vec![line],
+        (Value::Object(fields), _) => {
+            let field = |(key, value): (&String, _)| {
                 let key = style(format!("{}:", text::one_line(key))).cyan().to_string();
-                match inline(value) {
-                    Some(line) => vec![format!("{key} {line}")],
-                    None => [key].into_iter().chain(indented(outline(value), "  ")).collect(),
+                match inline(value).map(|line| (format!("{key} {line}"), line.contains(' '))) {
+                    Some((line, breaks)) if measure_text_width(&line) <= width || !breaks => vec![line],
+                    _ => [key].into_iter().chain(below(value, "  ")).collect(),
                 }
             };
             fields.iter().flat_map(field).collect()
         }
-        Value::Array(items) => {
-            let lines = |item| inline(item).map_or_else(|| outline(item), |line| vec![line]);
-            items.iter().flat_map(|item| indented(lines(item), "- ")).collect()
+        (Value::Array(items), line) if line.is_none() || items.iter().any(Value::is_string) => {
+            items.iter().flat_map(|item| below(item, "- ")).collect()
         }
-        Value::String(text) => text.lines().map(|line| text::printable(line).into_owned()).collect(),
-        other => vec![other.to_string()],
+        (_, Some(line)) => terminal::wrap(&line, width),
+        (text, None) => text.as_str().unwrap_or_default().lines().map(|line| text::printable(line).into()).collect(),
     }
 }
 
+/// A value that can be written on one line, however long.
 fn inline(value: &Value) -> Option<String> {
     let quiet = |text: &str| Some(style(text).dim().to_string());
     match value {
@@ -67,9 +70,8 @@ fn inline(value: &Value) -> Option<String> {
         Value::Object(fields) => fields.is_empty().then(|| "{}".to_owned()),
         Value::Array(items) if items.iter().any(|item| item.is_object() || item.is_array()) => None,
         Value::Array(items) => {
-            let line = format!("[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "));
-            (line.len() <= LONGEST_INLINE_LIST || !items.iter().any(Value::is_string))
-                .then(|| terminal::printable_json(&line))
+            let items: Vec<_> = items.iter().map(Value::to_string).collect();
+            Some(terminal::printable_json(&format!("[{}]", items.join(", "))))
         }
         other => Some(style(other).yellow().to_string()),
     }

@@ -16,16 +16,19 @@ pub fn width() -> Option<usize> {
     Term::stdout().size_checked().map(|(_, columns)| columns.into())
 }
 
-/// Breaks plain text at spaces into lines of at most `width` columns. A longer word, such as a path, stays whole.
+/// Breaks plain text at spaces into lines of at most `width` columns, keeping each paragraph's indentation.
+/// What a reader would copy stays whole: a path, or a command.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines = Vec::new();
     for paragraph in text.split('\n') {
-        let (mut line, mut used) = (String::new(), 0);
-        for word in paragraph.split_inclusive(' ') {
+        let body = paragraph.trim_start_matches(' ');
+        let indent = paragraph.len() - body.strip_prefix("- ").unwrap_or(body).len();
+        let (mut line, mut used) = (paragraph[..indent].to_owned(), indent);
+        for word in words(&paragraph[indent..]) {
             let visible = measure_text_width(word.trim_end());
-            if visible > 0 && used + visible > width && !line.trim().is_empty() {
+            if visible > 0 && used + visible > width && used > indent {
                 lines.push(line.trim_end().to_owned());
-                (line, used) = (String::new(), 0);
+                (line, used) = (" ".repeat(indent), indent);
             }
             line.push_str(word);
             used += measure_text_width(word);
@@ -33,6 +36,22 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
         lines.push(line.trim_end().to_owned());
     }
     lines
+}
+
+/// Each with the space after it. One of our commands is a single word, in backticks or after a colon.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let (before, rest) = text.split_at(start);
+        let whole = match rest.strip_prefix("`toolcrib ") {
+            Some(command) => command.find('`').map_or(0, |end| rest.len() - command.len() + end),
+            None if before.ends_with(": ") && rest.starts_with("toolcrib ") && !rest.ends_with('.') => rest.len(),
+            None => 0,
+        };
+        let length = rest[whole..].find(' ').map_or(rest.len(), |space| whole + space + 1);
+        start += length;
+        (length > 0).then(|| &rest[..length])
+    })
 }
 
 /// One line of plain text, and its style.
@@ -119,6 +138,13 @@ mod tests {
 
     #[test]
     fn a_long_word_stays_whole_and_indentation_is_kept() {
-        assert_eq!(wrap("  /a/long/path and more\n\nend", 8), ["  /a/long/path", "and more", "", "end"]);
+        assert_eq!(wrap("  /a/long/path and more\n\nend", 8), ["  /a/long/path", "  and", "  more", "", "end"]);
+        assert_eq!(wrap("- one two", 6), ["- one", "  two"]);
+    }
+
+    #[test]
+    fn a_command_is_never_broken() {
+        assert_eq!(wrap("allow it: toolcrib grant a --read b", 20), ["allow it:", "toolcrib grant a --read b"]);
+        assert_eq!(wrap("run `toolcrib approve a`, then go", 12), ["run", "`toolcrib approve a`,", "then go"]);
     }
 }

@@ -4,8 +4,6 @@
 //! what could drive a terminal, except [`print`] and [`write`]: before styling a component's or a
 //! server's words for those, pass them through `text::printable` or `text::one_line`.
 
-#![allow(dead_code, unused_imports)]
-
 mod layout;
 mod progress;
 mod prompt;
@@ -15,12 +13,13 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use console::Term;
 pub use console::{Style, style};
 use serde::Serialize;
 
 pub use self::layout::{Cell, Table, width, wrap};
 pub use self::progress::Progress;
-pub use self::prompt::{ask, confirm, is_interactive};
+pub use self::prompt::{ask, confirm, discard_typed_ahead, is_interactive};
 use crate::text;
 
 /// Verbs are right-aligned in this many columns, as cargo's are.
@@ -113,8 +112,10 @@ pub fn note(message: impl Display) {
 
 /// Later lines are indented, so that none can pass for a message of its own.
 fn labelled(colour: Style, label: &str, message: &str) {
-    let message = text::printable(message.trim_end()).replace('\n', "\n  ");
-    remark(format_args!("{}: {message}", colour.bold().for_stderr().apply_to(label)));
+    let message = format!("{label}: {}", text::printable(message.trim_end()));
+    let width = Term::stderr().size_checked().map_or(usize::MAX, |(_, columns)| usize::from(columns).saturating_sub(2));
+    let message = wrap(&message, width).join("\n  ");
+    remark(format_args!("{}{}", colour.bold().for_stderr().apply_to(label), &message[label.len()..]));
 }
 
 /// A line on stderr, as it is. There is nowhere to report that this failed.

@@ -31,9 +31,10 @@ pub struct Progress(ProgressBar);
 impl Progress {
     /// `   Compiling ⠙ weather`
     pub fn spinner(verb: &str, subject: &str) -> Self {
-        let progress = Self(SHOWN.add(ProgressBar::no_length()));
+        let progress = Self(ProgressBar::hidden());
         progress.look(SPINNER);
         progress.say(verb, subject);
+        SHOWN.add(progress.0.clone());
         if !SHOWN.is_hidden() {
             progress.0.enable_steady_tick(TICK);
         }

@@ -13,6 +13,12 @@ pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
+/// Before a question that comes unannounced, so that keys pressed while waiting cannot answer it.
+pub fn discard_typed_ahead() {
+    #[cfg(unix)]
+    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
 /// The trimmed answer to `question [hint]`, or `None` at the end of input. Check [`is_interactive`] first.
 pub fn ask(question: &str, hint: &str) -> Result<Option<String>> {
     let question = style(text::one_line(question)).bold().for_stderr();
