@@ -9,6 +9,8 @@ mod mock;
 mod python;
 mod raw;
 mod service;
+#[cfg(unix)]
+mod terminal;
 
 use std::time::{Duration, Instant};
 
@@ -20,6 +22,8 @@ pub use self::mock::{DeadEnd, Mock, Received};
 pub use self::python::{python, python_output};
 pub use self::raw::Raw;
 pub use self::service::Service;
+#[cfg(unix)]
+pub use self::terminal::Terminal;
 
 /// Far more than anything takes, even a first compile on a busy machine. It only ends a hung test.
 pub const PATIENCE: Duration = Duration::from_secs(300);

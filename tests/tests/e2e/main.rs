@@ -1,10 +1,12 @@
 //! Every end-to-end test, in one binary so that it links once.
 
 mod architecture;
+mod ask;
 mod authoring;
 mod calculator;
 mod catalog;
 mod charts;
+mod cli;
 mod connect;
 mod descriptions;
 mod doctor;
