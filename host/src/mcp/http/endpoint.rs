@@ -121,14 +121,18 @@ impl Endpoint {
 
         // hyper drops this future, or the response's body, when the client goes away.
         let held = (caller.gone.clone().drop_guard(), buffered, visit);
-        let is_listening = request.method == Method::GET;
+        let method = request.method.clone();
         caller.token.clone_from(&token);
         request.extensions.insert(caller);
         let mut response = self.mcp.handle(Request::from_parts(request, Full::new(body))).await.map(Body::new);
         if let Some(place) = place {
             self.sessions.seat(response.headers(), token, place);
         }
-        if is_listening {
+        if method == Method::DELETE && response.status() == StatusCode::ACCEPTED {
+            // The session has ended by now, and the Python client reports a 202 as a failure.
+            *response.status_mut() = StatusCode::OK;
+        }
+        if method == Method::GET {
             // This stream never ends by itself, and would hold up a shutdown.
             let drain = self.shutdown.drain.clone().cancelled_owned();
             response = response.map(|events| Body::from_stream(events.into_data_stream().take_until(drain)));

@@ -76,7 +76,7 @@ async fn sessions_are_counted_and_the_new_era_needs_none() {
     assert_eq!(status(discover(&service)).await, 200);
 
     let ended = service.http.delete(&service.url).header("mcp-session-id", &sessions[0]).send().await.unwrap();
-    assert!(ended.status().is_success());
+    assert_eq!(ended.status(), 200);
     assert_eq!(status(initialize(&service)).await, 200);
     assert_eq!(status(in_session(&service, &sessions[0], "ping", json!({}))).await, 404);
     assert_eq!(status(in_session(&service, &sessions[1], "ping", json!({}))).await, 200);

@@ -28,6 +28,8 @@ async fn tools_and_results_equal_those_of_stdio_in_both_eras() {
             assert_eq!((got.content, got.structured), (expected.content, expected.structured), "{tool}");
         }
         assert_eq!(remote.mcp.list_all_tools().await.unwrap(), piped.mcp.list_all_tools().await.unwrap());
+        let templates = remote.mcp.list_all_resource_templates().await.unwrap();
+        assert!(!templates.is_empty() && templates == piped.mcp.list_all_resource_templates().await.unwrap());
         let unknown = remote.try_call("calculat", json!({})).await.unwrap_err().to_string();
         assert_has!(unknown, "Did you mean `calculate`?");
         assert_eq!(unknown, piped.try_call("calculat", json!({})).await.unwrap_err().to_string());
