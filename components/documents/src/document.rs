@@ -65,7 +65,8 @@ pub fn check_content(content: &str) -> Result<(), String> {
 
 /// A title on one line and within the limit, unless it is blank.
 pub fn clean_title(title: &str) -> Option<String> {
-    let line = title.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = title.split(|sign: char| sign.is_whitespace() || sign.is_control());
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     (!line.is_empty()).then(|| shorten(&line, MAX_TITLE_CHARS))
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use toolcrib_sdk::{Result, context, json};
 
-use super::entry::{Change, Entry, digest};
+use super::entry::{Change, Dating, Entry, digest};
 use super::report::{Tally, shown};
 use super::scanner::Place;
 use crate::search::terms::Analyzer;
@@ -90,6 +90,9 @@ impl<'a> Batch<'a> {
     /// The error is worded to follow the entry's name.
     pub fn push(&mut self, path: &Path, mut entry: Entry) -> Result<(), String> {
         entry.document.tags = tags::clean(entry.document.tags.iter().chain(&self.tags))?;
+        if let Dating::Unreadable(date) = &entry.dating {
+            self.tally.misdate(date);
+        }
         let terms = Terms::of(&entry.document, &mut self.analyzer);
         self.bytes += entry.document.content.len();
         self.entries.push((path.into(), entry, terms));
@@ -156,7 +159,7 @@ impl<'a> Batch<'a> {
                 self.tally.unchanged += 1;
                 return self.store.set_origin(&id, document.origin);
             }
-            Ok(Change::Tags(document)) => {
+            Ok(Change::Details(document)) => {
                 let terms = Terms::of(&document, &mut self.analyzer);
                 (document, terms)
             }

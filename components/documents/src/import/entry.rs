@@ -11,6 +11,17 @@ pub struct Entry {
     pub document: Document,
     /// It is a line of `toolcrib export`, and says exactly what the store should hold.
     pub exported: bool,
+    pub dating: Dating,
+}
+
+/// What the file says of when a document was written.
+#[derive(Debug, PartialEq)]
+pub enum Dating {
+    Nothing,
+    /// It gives `created_at`, which then holds over the stored date.
+    Created,
+    /// It gives this, which is not ISO 8601.
+    Unreadable(String),
 }
 
 #[derive(Debug, PartialEq)]
@@ -18,8 +29,8 @@ pub enum Change {
     None,
     /// Only where it came from, which a user does not see as an update.
     Origin(Document),
-    /// Its tags. The stored title and content stay, even if they were edited since.
-    Tags(Document),
+    /// Its tags or date. The stored title and content stay, even if they were edited since.
+    Details(Document),
     /// The entry's title and content replace the stored ones.
     Text(Document),
 }
@@ -40,7 +51,7 @@ impl Entry {
     pub fn change_to(self, stored: Document, added: &[String], now: Timestamp) -> Result<Change, String> {
         let mut new = self.document;
         if self.exported {
-            // An export holds neither of these.
+            // An export does not hold all that the store does.
             new.untitled = stored.untitled && new.title == document::derive_title(&new.content);
             if new.origin.path == stored.origin.path {
                 new.origin = stored.origin.clone();
@@ -53,10 +64,11 @@ impl Entry {
             true => tags::clean(stored.tags.iter().chain(added))?,
             false => merge_tags(&stored, &new.origin, added)?,
         };
+        let created_at = if self.dating == Dating::Created { new.created_at } else { stored.created_at };
         Ok(if !same_text {
-            Change::Text(Document { tags, created_at: stored.created_at, ..new })
-        } else if tags != stored.tags {
-            Change::Tags(Document { tags, updated_at: now, origin: new.origin, ..stored })
+            Change::Text(Document { tags, created_at, ..new })
+        } else if tags != stored.tags || created_at != stored.created_at {
+            Change::Details(Document { tags, created_at, updated_at: now, origin: new.origin, ..stored })
         } else if new.origin != stored.origin {
             Change::Origin(Document { origin: new.origin, ..stored })
         } else {
@@ -98,7 +110,7 @@ mod tests {
     }
 
     fn change(document: Document, stored: Document, added: &str) -> Change {
-        Entry { document, exported: false }.change_to(stored, &list(added), NOW).unwrap()
+        Entry { document, exported: false, dating: Dating::Nothing }.change_to(stored, &list(added), NOW).unwrap()
     }
 
     #[test]
@@ -106,7 +118,7 @@ mod tests {
         let edited = Document { content: "edited".into(), tags: list("mine"), ..read("one", "draft", THEN) };
         assert_eq!(change(read("one", "draft", NOW), edited.clone(), ""), Change::None);
         let tagged = Document { tags: list("mine work"), updated_at: NOW, ..edited.clone() };
-        assert_eq!(change(read("one", "draft", NOW), edited, "work"), Change::Tags(tagged));
+        assert_eq!(change(read("one", "draft", NOW), edited, "work"), Change::Details(tagged));
     }
 
     #[test]
@@ -119,7 +131,11 @@ mod tests {
     #[test]
     fn an_export_restores_everything_and_is_idle_when_nothing_differs() {
         let backup = Document { origin: Origin::default(), ..read("one", "draft", THEN) };
-        let restore = |stored| Entry { document: backup.clone(), exported: true }.change_to(stored, &[], NOW).unwrap();
+        let restore = |stored| {
+            Entry { document: backup.clone(), exported: true, dating: Dating::Created }
+                .change_to(stored, &[], NOW)
+                .unwrap()
+        };
         assert_eq!(restore(read("one", "draft", THEN)), Change::None);
         let Change::Text(restored) = restore(read("two", "other", NOW)) else { panic!("nothing was restored") };
         assert_eq!(Document { origin: Origin::default(), ..restored }, backup);

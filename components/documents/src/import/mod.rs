@@ -21,7 +21,7 @@ use std::time::Duration;
 use toolcrib_sdk::{Error, Result, context, fail};
 
 use self::batch::{Batch, Bookmark, Reached};
-use self::entry::{Entry, digest, id_for};
+use self::entry::{Dating, Entry, digest, id_for};
 use self::format::{Format, Markup, Text};
 use self::record::Problem;
 pub use self::report::Report;
@@ -160,7 +160,7 @@ impl Import<'_> {
         let origin = Origin { path: Some(name.into()), position: None, digest: Some(digest), tags: tags.clone() };
         let now = document::now();
         let document = Document { id, title, untitled: false, tags, content, created_at: now, updated_at: now, origin };
-        let entry = Entry { document, exported: false };
+        let entry = Entry { document, exported: false, dating: Dating::Nothing };
         self.batch.push(path, entry).map_err(|problem| Stop::File(format!("the file {problem}")))
     }
 

@@ -6,7 +6,7 @@ use jiff::tz::Offset;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value, json};
 
-use super::entry::{Entry, digest, id_for};
+use super::entry::{Dating, Entry, digest, id_for};
 use crate::document::{self, Document, MAX_ID_CHARS, Origin};
 use crate::tags;
 
@@ -70,12 +70,16 @@ pub fn parse(json: &[u8], path: &str, position: i64, now: Timestamp) -> Result<E
     let title = fields.get("title").and_then(scalar).as_deref().and_then(document::clean_title);
     let (untitled, title) = (title.is_none(), title.unwrap_or_else(|| document::derive_title(&content)));
     let tags = tags_of(fields.get("tags"))?;
-    let time = |name: &str| match fields.get(name).map(time_of) {
-        Some(None) if exported => Err(format!("has a `{name}` that is not a date such as 2026-03-01T09:30:00Z")),
-        time => Ok(time.flatten()),
+    let given = |name: &str| fields.get(name).filter(|date| *date != "");
+    let unreadable = ["created_at", "updated_at"].into_iter().filter_map(given).find(|date| time_of(date).is_none());
+    let (created_at, updated_at) = (given("created_at").and_then(time_of), given("updated_at").and_then(time_of));
+    let dating = match unreadable.map(Value::to_string) {
+        Some(date) if exported => Err(format!("has the date {date:.60}, and not one such as 2026-03-01T09:30:00Z"))?,
+        Some(date) => Dating::Unreadable(date),
+        None if created_at.is_some() => Dating::Created,
+        None => Dating::Nothing,
     };
-    let created_at = time("created_at")?.unwrap_or(now);
-    let updated_at = time("updated_at")?.unwrap_or(now);
+    let (created_at, updated_at) = (created_at.unwrap_or(now), updated_at.unwrap_or(now));
 
     let origin = if exported {
         Origin { path: fields.get("source").and_then(scalar), ..Origin::default() }
@@ -85,7 +89,11 @@ pub fn parse(json: &[u8], path: &str, position: i64, now: Timestamp) -> Result<E
         Origin { path: Some(path.into()), position, digest: Some(digest), tags: tags.clone() }
     };
     let id = own_id.unwrap_or_else(|| id_for(path, Some(position)));
-    Ok(Entry { document: Document { id, title, untitled, tags, content, created_at, updated_at, origin }, exported })
+    Ok(Entry {
+        document: Document { id, title, untitled, tags, content, created_at, updated_at, origin },
+        exported,
+        dating,
+    })
 }
 
 /// The fields that matter, by lower-case name. Others, such as embeddings, are never built in memory.
@@ -227,7 +235,7 @@ mod tests {
 
         #[test]
         fn an_exported_line_gives_back_what_was_exported(
-            id in r"[^\s]{1,9}", title in r"[^\s]{1,9}( [^\s]{1,9})?", tag in r"[^\s]{1,9}", content in r"(?s).{0,9}\w.{0,9}",
+            id in r"[^\s]{1,9}", title in r"[^\s\p{Cc}]{1,9}( \w{1,9})?", tag in r"[^\s]{1,9}", content in r"(?s).{0,9}\w.{0,9}",
             microsecond in 0..4_000_000_000_000_000_i64,
         ) {
             let time = Timestamp::from_microsecond(microsecond).unwrap();
@@ -238,7 +246,7 @@ mod tests {
             });
             let origin = Origin::default();
             let document = Document { id, title, untitled: false, tags, content, created_at: time, updated_at: time, origin };
-            prop_assert_eq!(entry(&line.to_string()), Ok(Entry { document, exported: true }));
+            prop_assert_eq!(entry(&line.to_string()), Ok(Entry { document, exported: true, dating: Dating::Created }));
         }
 
         #[test]

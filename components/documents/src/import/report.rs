@@ -48,6 +48,8 @@ pub struct Tally {
     skipped: u64,
     /// How many records took the id of a document from elsewhere, and the first such id.
     displaced: Option<(u64, String)>,
+    /// How many records have a date that cannot be read, and the first such date.
+    misdated: Option<(u64, String)>,
 }
 
 impl Tally {
@@ -80,12 +82,16 @@ impl Tally {
         self.displaced.get_or_insert_with(|| (0, id.into())).0 += 1;
     }
 
+    pub fn misdate(&mut self, date: &str) {
+        self.misdated.get_or_insert_with(|| (0, date.into())).0 += 1;
+    }
+
     pub fn first_failure(&self) -> Option<&str> {
         self.failures.first().map(|failure| failure.reason.as_str())
     }
 
     pub fn report(self, complete: bool, resumed: bool) -> Report {
-        let Self { added, updated, unchanged, removed, mut failures, ignored, skipped, displaced } = self;
+        let Self { added, updated, unchanged, removed, mut failures, ignored, skipped, displaced, misdated } = self;
         failures.extend(ignored);
         failures.truncate(MAX_LISTED);
         let mut note = String::from(match complete {
@@ -103,6 +109,12 @@ impl Tally {
                 " {count} of the records replaced a document with the same id from another file or an earlier \
                  record, first the id \"{id}\". If they are different documents, give them different ids and \
                  import again."
+            ));
+        }
+        if let Some((count, date)) = misdated {
+            note.push_str(&format!(
+                " The dates of {count} of the records were ignored, first {date:.60}: they are not in ISO 8601, as \
+                 2026-03-04 is."
             ));
         }
         Report { added, updated, unchanged, removed, skipped: failures, skipped_count: skipped, complete, note }

@@ -77,6 +77,7 @@ impl<R: BufRead> Scanner<R> {
                 }
                 (Layout::Wrapped, b'"' | b'-' | b'0'..=b'9' | b'a'..=b'z', 1..) => self.take_value(&mut Vec::new())?,
                 (_, b'/', _) => return Err(format!("line {line} has a comment, which JSON does not allow")),
+                (_, b'`', _) => return Err(format!("line {line} is a Markdown fence, which JSON does not allow")),
                 _ => return Err(format!("line {line} is not valid JSON, or holds no record")),
             }
             if !json.is_empty() {

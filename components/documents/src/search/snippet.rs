@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 use super::query::{Clause, Query};
-use super::terms::Analyzer;
+use super::terms::{Analyzer, opening};
 use super::words;
 
 /// A few sentences: often enough to answer from, and small when there are twenty.
@@ -25,9 +25,8 @@ pub struct Finder<'a> {
     /// Indexes into `clauses`: those that end in a whole term, by that term, and the rest.
     ending_in: HashMap<&'a str, Vec<usize>>,
     prefixes: Vec<usize>,
-    /// The first two bytes of the query's terms, sorted. Stemming keeps them, so a word that
-    /// starts otherwise need not be stemmed.
-    openings: Vec<&'a [u8]>,
+    /// How the words of the query's terms begin, by their first byte. No other word need be stemmed.
+    openings: Vec<Vec<&'a [u8]>>,
     longest_clause: usize,
     analyzer: Analyzer,
 }
@@ -42,8 +41,10 @@ impl<'a> Finder<'a> {
                 _ => prefixes.push(index),
             }
         }
-        let mut openings: Vec<_> = clauses.iter().flat_map(|clause| &clause.terms).map(|term| opening(term)).collect();
-        openings.sort();
+        let mut openings = vec![Vec::new(); 256];
+        for opening in clauses.iter().flat_map(|clause| &clause.terms).map(|term| opening(term)) {
+            openings[usize::from(opening.first().copied().unwrap_or(0))].push(opening);
+        }
         let longest_clause = clauses.iter().map(|clause| clause.terms.len()).max().unwrap_or(0);
         Self { clauses, ending_in, prefixes, openings, longest_clause, analyzer: Analyzer::default() }
     }
@@ -91,7 +92,7 @@ impl<'a> Finder<'a> {
         let mut recent: VecDeque<(usize, String)> = VecDeque::new();
         for word in words::split(content) {
             words::fold(&content[word.bytes.clone()], &mut folded);
-            if self.prefixes.is_empty() && self.openings.binary_search(&opening(&folded)).is_err() {
+            if !self.could_match(folded.as_bytes()) {
                 recent.clear();
                 continue;
             }
@@ -114,10 +115,11 @@ impl<'a> Finder<'a> {
             }
         }
     }
-}
 
-fn opening(term: &str) -> &[u8] {
-    &term.as_bytes()[..term.len().min(2)]
+    fn could_match(&self, folded: &[u8]) -> bool {
+        let openings = &self.openings[usize::from(folded.first().copied().unwrap_or(0))];
+        openings.iter().any(|opening| folded.starts_with(opening))
+    }
 }
 
 /// The start of the sentence that holds `position` or, if that is far back, of a word.

@@ -52,6 +52,11 @@ pub(super) fn stem(folded: &str) -> String {
     if is_stemmed(folded) { Stemmer::create(Algorithm::English).stem(folded).into_owned() } else { folded.into() }
 }
 
+/// How every word with this term begins: the stemmer changes at most the last two letters that it keeps.
+pub(super) fn opening(term: &str) -> &[u8] {
+    &term.as_bytes()[..term.len().saturating_sub(2).max(1).min(term.len())]
+}
+
 fn is_stemmed(folded: &str) -> bool {
     folded.len() >= MIN_STEMMED_BYTES && folded.bytes().all(|byte| byte.is_ascii_lowercase())
 }
@@ -77,6 +82,8 @@ pub(super) fn stems_shorter_than(prefix: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -101,6 +108,17 @@ mod tests {
             for prefix in (1..=word.len()).map(|length| &word[..length]) {
                 assert!(wanted.starts_with(prefix) || stems_shorter_than(prefix).contains(&wanted), "{prefix}: {word}");
             }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(2000))]
+
+        #[test]
+        fn a_word_begins_with_the_opening_of_its_stem(
+            word in "[a-z]{1,5}(y|ie|bility|ization|ational|ency|ousness|ator|logy|iveness|alize|at|bl)?(s|ed|ing|ly)?",
+        ) {
+            prop_assert!(word.as_bytes().starts_with(opening(&stem(&word))));
         }
     }
 }

@@ -26,14 +26,19 @@ pub struct Word {
 pub fn split(text: &str) -> impl Iterator<Item = Word> {
     let mut position = 0;
     std::iter::from_fn(move || {
-        let mut characters = text[position..].char_indices();
-        let (offset, first, script) = characters.find_map(|(at, letter)| Some((at, letter, script_of(letter)?)))?;
+        let (start, first, script) = loop {
+            let letter = text[position..].chars().next()?;
+            match script_of(letter) {
+                Some(script) => break (position, letter, script),
+                None => position += colour_code(&text[position..]).unwrap_or(letter.len_utf8()),
+            }
+        };
         let continues = |letter: char| match letter.is_ascii() {
             true => script == Script::Spaced && letter.is_ascii_alphanumeric(),
             false => is_attached(letter) || (script == Script::Spaced && script_of(letter) == Some(script)),
         };
-        let start = position + offset;
-        position = characters.find(|(_, letter)| !continues(*letter)).map_or(text.len(), |(at, _)| position + at);
+        position += first.len_utf8();
+        position = text[position..].find(|letter| !continues(letter)).map_or(text.len(), |at| position + at);
         // C, C++ and C# are three different things to search for.
         if first.is_ascii_alphabetic() && position == start + 1 {
             position +=
@@ -41,6 +46,12 @@ pub fn split(text: &str) -> impl Iterator<Item = Word> {
         }
         Some(Word { bytes: start..position, script })
     })
+}
+
+/// The length of a terminal's colour code, whose `32m` would otherwise join the word after it in a log.
+fn colour_code(text: &str) -> Option<usize> {
+    let rest = text.strip_prefix("\u{1b}[")?.trim_start_matches(|sign: char| sign.is_ascii_digit() || sign == ';');
+    Some(text.len() - rest.strip_prefix(['m', 'K'])?.len())
 }
 
 /// The script of a character that can start a word.
@@ -129,6 +140,7 @@ mod tests {
     #[test]
     fn punctuation_separates_words_except_in_language_names() {
         assert_eq!(folded("INV-204 isn't in plan.v2"), ["inv", "204", "isn", "t", "in", "plan", "v2"]);
+        assert_eq!(folded("\u{1b}[1;31mfailed\u{1b}[m [2m"), ["failed", "2m"]);
         assert_eq!(folded("C++17, F# and issue#4"), ["c++", "17", "f#", "and", "issue", "4"]);
     }
 

@@ -57,6 +57,18 @@ async fn an_unchanged_file_gains_tags_and_does_not_undo_an_edit() {
 }
 
 #[tokio::test]
+async fn a_date_that_is_not_iso_is_reported_and_can_be_corrected() {
+    let home = Home::new();
+    let client = home.serve().await;
+    let dated = |date| json!({"id": "a", "text": "Minutes", "created_at": date}).to_string();
+    home.write("a.json", dated("03/04/2020"));
+    assert_has!(text(&import(&client, "a.json").await["note"]), "03/04/2020", "ISO 8601");
+    home.write("a.json", dated("2020-04-03"));
+    assert_eq!(counts(&import(&client, "a.json").await), [0, 1, 0]);
+    assert_eq!(get(&client, "a").await["created_at"], "2020-04-03T00:00:00Z");
+}
+
+#[tokio::test]
 async fn progress_grows_batch_by_batch() {
     let home = Home::new();
     home.write("all.jsonl", records(200));
