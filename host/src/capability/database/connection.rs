@@ -22,8 +22,8 @@ pub const HEAP_LIMIT: u64 = 1 << 30;
 pub const LARGEST_VALUE: i32 = 64 << 20;
 const LONGEST_SQL: i32 = 1 << 20;
 
-/// Virtual-machine steps between looks at the deadline: some tens of microseconds.
-const STEPS_BETWEEN_CHECKS: i32 = 4000;
+/// Virtual-machine steps between looks at the deadline: usually a few microseconds, but a step on a huge value is slow.
+const STEPS_BETWEEN_CHECKS: i32 = 500;
 
 pub const BUSY_RETRY: Duration = Duration::from_millis(2);
 

@@ -95,6 +95,17 @@ async fn a_long_value_is_cut_and_one_past_the_limit_is_refused() {
     assert_has!(refusal(&client, "SELECT zeroblob(100000000)").await, "too big", "64");
 }
 
+/// SQLite recurses on the host's stack, where an overflow would end the server.
+#[tokio::test]
+async fn deep_nesting_is_refused_and_the_server_lives() {
+    let home = Home::new();
+    let client = home.serve().await;
+    let chain: String = (1..3000).map(|n| format!(",t{n} AS(SELECT*FROM t{})", n - 1)).collect();
+    assert_has!(refusal(&client, &format!("WITH t0 AS (SELECT 1){chain} SELECT * FROM t2999")).await, "too deep");
+    assert_has!(refusal(&client, &format!("SELECT 1{}", "+1".repeat(40_000))).await, "maximum depth");
+    assert_eq!(rows(&client, &format!("SELECT 1{}", "+1".repeat(899))).await, json!([[900]]));
+}
+
 #[tokio::test]
 async fn an_unknown_table_or_column_gets_the_real_names() {
     let home = Home::new();
