@@ -4,6 +4,7 @@ mod durability;
 mod export;
 mod formats;
 mod import;
+mod resources;
 mod search;
 mod store;
 

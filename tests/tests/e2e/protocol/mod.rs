@@ -7,7 +7,7 @@ mod input;
 mod ownership;
 mod prompts;
 mod resources;
-mod session;
+pub mod session;
 mod state;
 
 use serde_json::Value;

@@ -3,6 +3,7 @@
 mod guards;
 mod queries;
 mod read_only;
+mod resources;
 mod sharing;
 
 use rusqlite::Connection;
