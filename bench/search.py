@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from client import Client
+from documents import wait_until_idle
 
 FILES = 10_000
 ROUNDS = 7
@@ -65,7 +66,10 @@ def measure(binary: Path, scratch: Path) -> list[dict[str, Any]]:
         raise RuntimeError("the baseline is ripgrep; install it, so that `rg` is on the PATH")
     tree = scratch / "search-tree"
     plant(tree)
-    with Client([str(binary), "--home", str(scratch / "search-home"), "serve", "--workspace", str(tree)]) as client:
+    home = scratch / "search-home"
+    with Client([str(binary), "--home", str(home), "serve", "--workspace", str(tree)]) as client:
+        client.call("list_directory")
+        wait_until_idle(home / "cache")
 
         def row(name: str, text: str, *, regex: bool) -> dict[str, Any]:
             def ours() -> set[str]:

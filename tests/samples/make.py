@@ -25,7 +25,7 @@ def write_orders() -> None:
     sheet.append([])
     sheet.append(["zip", "name", "due", "amount", "paid"])
     sheet.append([1067, "Zoë", date(2026, 3, 1), 1234.5, True])
-    sheet.append([75001, None, datetime.fromisoformat("2026-03-15T09:30"), -7, False])
+    sheet.append([75001, "=B4", datetime.fromisoformat("2026-03-15T09:30"), -7, False])
     for cell in sheet["A"][3:]:
         cell.number_format = "00000"
     book.save(HERE / "orders.xlsx")

@@ -111,7 +111,11 @@ pub fn looks_binary(bytes: &[u8]) -> bool {
     }
     let sample = &bytes[..bytes.len().min(SNIFF_BYTES)];
     // One byte in ten of compressed data is a control; a text may have the odd one.
-    sample.iter().filter(|byte| is_control(char::from(**byte))).count() * 30 > sample.len()
+    let is_dense = |part: &[u8], least: u8| {
+        part.iter().filter(|byte| **byte >= least && is_control(char::from(**byte))).count() * 30 > part.len()
+    };
+    // Some formats open with pages of XML. Further in, NULs do not count: a crash leaves them in a log.
+    is_dense(sample, 0) || is_dense(bytes, 1)
 }
 
 /// The media type of a well-known binary format, by its first bytes.

@@ -2,7 +2,7 @@
 
 use toolcrib_extract::{Extracted, decode, html, pdf};
 use toolcrib_sdk::{Result, fail};
-use toolcrib_web::{Body, Error, Head, Url, excerpt};
+use toolcrib_web::{Body, Error, Head, Url, check, excerpt};
 
 use crate::format::{ContentType, Format};
 
@@ -14,9 +14,27 @@ const MAX_PDF_BYTES: usize = 50 << 20;
 /// An error page's reason may follow a long head, but only its first words are passed on.
 const ERROR_PAGE_BYTES: usize = 128 << 10;
 const ERROR_EXCERPT_CHARS: usize = 300;
+/// A page that refreshes to another and says no more than this has moved. A longer one is content.
+const STUB_TEXT_BYTES: usize = 500;
+const MAX_STUBS: usize = 3;
 
 /// The final URL, and what is there.
-pub fn text(url: Url) -> Result<(Url, Extracted)> {
+pub fn text(mut url: Url) -> Result<(Url, Extracted)> {
+    for _ in 0..=MAX_STUBS {
+        match visit(url)? {
+            (here, Page { moved_to: Some(next), .. }) if next != here => url = next,
+            (here, page) => return Ok((here, page.document)),
+        }
+    }
+    fail!("Could not fetch {}: there are too many redirects by pages that refresh.", excerpt(url.as_str(), 300))
+}
+
+struct Page {
+    document: Extracted,
+    moved_to: Option<Url>,
+}
+
+fn visit(url: Url) -> Result<(Url, Page)> {
     let asked = excerpt(url.as_str(), 300);
     let origin = url.origin().ascii_serialization();
     let (head, body) = match toolcrib_web::get(url, &[("accept", ACCEPT)], toolcrib_web::time_to_wait()) {
@@ -27,17 +45,20 @@ pub fn text(url: Url) -> Result<(Url, Extracted)> {
         Err(error) => fail!("Could not fetch {asked}: {error}."),
     };
     match if head.is_success() { read(&head, body) } else { Err(refusal(&head, body).into()) } {
-        Ok(document) => Ok((head.url, document)),
+        Ok(page) => Ok((head.url, page)),
         Err(error) => fail!("Could not fetch {}: {}.", excerpt(head.url.as_str(), 300), error.message()),
     }
 }
 
-fn read(head: &Head, mut body: Body) -> Result<Extracted> {
+fn read(head: &Head, mut body: Body) -> Result<Page> {
     let declared = ContentType::parse(head.header("content-type").unwrap_or_default());
     let format = Format::of(&declared, body.start(SNIFF_BYTES)?)?;
     let bytes = body.whole(if format == Format::Pdf { MAX_PDF_BYTES } else { html::MAX_BYTES })?;
     // The whole body can tell more than its start.
-    convert(&bytes, &declared, &head.url)
+    let document = convert(&bytes, &declared, &head.url)?;
+    let may_be_stub = format == Format::Html && document.text.len() <= STUB_TEXT_BYTES;
+    let moved_to = may_be_stub.then(|| html::refresh_target(&bytes, head.url.as_str())).flatten();
+    Ok(Page { document, moved_to: moved_to.filter(|next| check(next).is_ok()) })
 }
 
 fn convert(bytes: &[u8], declared: &ContentType, url: &Url) -> Result<Extracted> {

@@ -35,6 +35,20 @@ pub fn extract(bytes: &[u8], declared_charset: Option<&str>, base_url: Option<&s
     Ok(Extracted { title: title(root), text })
 }
 
+/// Where a page's `<meta http-equiv="refresh">` leads. Static sites, which cannot send a redirect, move pages so.
+pub fn refresh_target(bytes: &[u8], page_url: &str) -> Option<Url> {
+    let tree = tree::parse(&decode(bytes, charset(bytes, None))).ok()?;
+    let is_refresh =
+        |node: &Node| node.attribute("http-equiv").is_some_and(|kind| kind.eq_ignore_ascii_case("refresh"));
+    // One inside `noscript` leads to a request to turn scripts on.
+    let mut found = tree.root().descendants().filter(is_refresh);
+    let meta = found.find(|node| !node.ancestors().any(|outer| outer.tag() == "noscript"))?;
+    let (_, target) = meta.attribute("content")?.split_once([';', ','])?;
+    let named = target.split_once('=').filter(|(key, _)| key.trim().eq_ignore_ascii_case("url"));
+    let target = named.map_or(target, |(_, target)| target).trim().trim_matches(['"', '\'']);
+    base(tree.root(), Some(page_url))?.join(target).ok()
+}
+
 fn base(root: Node, page_url: Option<&str>) -> Option<Url> {
     let page = page_url.and_then(|url| Url::parse(url).ok());
     let declared = root.descendants().filter(|node| node.tag() == "base").find_map(|node| node.attribute("href"));

@@ -119,7 +119,7 @@ impl<'a> Renderer<'a> {
 
     fn link(&mut self, node: Node) {
         let href = node.attribute("href").unwrap_or_default().trim();
-        if href.starts_with('#') && matches!(plain_text(node).trim(), "#" | "¶" | "§" | "🔗" | "↩") {
+        if href.starts_with('#') && is_anchor_sign(plain_text(node).trim()) {
             return;
         }
         match self.target(href).filter(|_| !self.in_link) {
@@ -227,6 +227,11 @@ impl<'a> Renderer<'a> {
             self.writer.block(table::lines(&rows).iter().map(String::as_str));
         }
     }
+}
+
+/// The sign beside a heading that links to it. Icon fonts keep theirs in the private use area.
+fn is_anchor_sign(text: &str) -> bool {
+    text.chars().all(|sign| matches!(sign, '#' | '¶' | '§' | '🔗' | '↩' | '\u{FE0E}' | '\u{E000}'..='\u{F8FF}'))
 }
 
 /// Footnote links, ordinal endings and trade marks are raised too, but read well without a mark.

@@ -30,6 +30,7 @@ const ATTRIBUTES: &[&str] = &[
     "content",
     "hidden",
     "href",
+    "http-equiv",
     "id",
     "open",
     "property",

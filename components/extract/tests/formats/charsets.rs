@@ -74,6 +74,9 @@ fn random_bytes_and_known_formats_are_binary() {
         assert!(!decode(&bytes, None).is_empty());
     }
     assert!(looks_binary(&[0; 100]));
+    let preamble = b"<meta/>\n".repeat(1100);
+    assert!(looks_binary(&[&preamble[..], &(0..9000).map(|_| random.u8(..)).collect::<Vec<_>>()].concat()));
+    assert!(!looks_binary(&[&preamble[..], &[0; 9000]].concat()));
     assert_eq!(binary_kind(b"\n%PDF-1.4 all ASCII"), Some("application/pdf"));
     assert!(!looks_binary(b"Every PDF starts with %PDF-1.7 or the like."));
     assert!(!looks_binary(b"\x1b[31mred\x1b[0m") && !looks_binary(b""));

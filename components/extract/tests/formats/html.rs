@@ -12,7 +12,7 @@ fn a_page_keeps_its_content_and_loses_its_furniture() {
         <header><a href="/">Logo</a></header><nav><a href="/a">Home</a></nav>
         <div class="top-menu"><a href="/b">Shop</a> | <a href="/c">Cart</a></div>
         <div id="cookie-banner">We use cookies</div><noscript>Turn on scripts</noscript>
-        <h1>Service<a href="#service">¶</a></h1>
+        <h1>Service<a href="#service">¶</a><a href="#service">&#xF0C1;</a></h1>
         <p>Due in <b>March</b>,&nbsp;see <a href="../plan?a=1&amp;b=2">the plan</a>.<span hidden>No</span>
         <p style="display: none !important">Nor this</p><svg><title>Icon</title></svg>
         <div class="menu">Soup of the day</div><aside>Adverts</aside><footer>Imprint</footer>"##;
@@ -52,6 +52,17 @@ fn links_resolve_and_dead_ends_become_text() {
     assert_eq!(text("<a href=/c><h2>Card</h2><p>Text</p></a>"), "## [Card](https://site.test/c)\n\nText");
     assert_eq!(text("<img alt=Map src=m.png> <img alt=Dot src='data:,x'>"), "![Map](https://site.test/docs/m.png) Dot");
     assert_eq!(html::extract(b"<a href=b.html>x</a>", None, None).unwrap().text, "[x](b.html)");
+}
+
+#[test]
+fn a_refresh_names_its_target_in_any_spelling() {
+    let target = |head: String| html::refresh_target(head.as_bytes(), "https://site.test/docs/page").map(String::from);
+    let meta = |content| format!("<META HTTP-EQUIV=Refresh content=\"{content}\">");
+    for content in ["0;URL=new?a=1", "3; url = 'new?a=1'", "0, /docs/new?a=1"] {
+        assert_eq!(target(meta(content)).unwrap(), "https://site.test/docs/new?a=1");
+    }
+    assert_eq!(target(meta("30")), None);
+    assert_eq!(target(format!("<noscript>{}</noscript>", meta("0;url=/no-scripts"))), None);
 }
 
 #[test]

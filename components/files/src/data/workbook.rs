@@ -23,9 +23,28 @@ pub struct Sheet {
 }
 
 /// The sheet called `wanted`, or else the first visible one that holds a table.
-pub fn read(bytes: &[u8], wanted: Option<&str>) -> Result<Sheet> {
+pub fn read(bytes: &[u8], wanted: Option<&str>, notes: &mut Vec<String>) -> Result<Sheet> {
     let mut tally = Tally::default();
     let mut workbook = open(bytes, &mut tally)?;
+    let sheet = choose(&mut workbook, wanted, tally)?;
+    if sheet.all_names.len() > 1 && wanted.is_none() {
+        notes.push(format!("This is the sheet {:?}. For another, set `sheet`.", sheet.name));
+    }
+    notes.extend(uncalculated_row(&mut workbook, &sheet.name).map(|row| {
+        format!("Formulas, from row {row} on, have no saved result and are null. Save it from a spreadsheet program.")
+    }));
+    Ok(sheet)
+}
+
+/// Libraries write formulas without calculating them. They do so throughout, so the start of a sheet tells.
+fn uncalculated_row(workbook: &mut Workbook, name: &str) -> Option<u32> {
+    const CELLS_TRIED: usize = 50_000;
+    let mut reader = workbook.worksheet_cells_reader(name).ok()?;
+    let mut cells = std::iter::from_fn(|| reader.next_cell_with_formula().ok()?).take(CELLS_TRIED);
+    cells.find(|cell| cell.formula.is_some() && cell.value == DataRef::Empty).map(|cell| cell.pos.0.saturating_add(1))
+}
+
+fn choose(workbook: &mut Workbook, wanted: Option<&str>, tally: Tally) -> Result<Sheet> {
     let sheets: Vec<_> =
         workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
     let all_names: Vec<String> = sheets.iter().map(|sheet| sheet.name.clone()).collect();
@@ -36,11 +55,11 @@ pub fn read(bytes: &[u8], wanted: Option<&str>) -> Result<Sheet> {
             .find(|name| *name == wanted)
             .or_else(|| all_names.iter().find(|name| fold(name) == fold(wanted)));
         let name = name.ok_or_else(|| format!("It has no sheet {wanted:?}. Its sheets are {all_names:?}."))?.clone();
-        return Ok(Sheet { rows: rows(&mut workbook, &name, tally)?, name, all_names });
+        return Ok(Sheet { rows: rows(workbook, &name, tally)?, name, all_names });
     }
     let mut best: Option<(String, Vec<Row>)> = None;
     for sheet in sheets.into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-        let rows = rows(&mut workbook, &sheet.name, tally.clone())?;
+        let rows = rows(workbook, &sheet.name, tally.clone())?;
         if rows.iter().filter(|row| row.filled() > 1).nth(1).is_some() {
             return Ok(Sheet { name: sheet.name, all_names, rows });
         }
@@ -164,6 +183,6 @@ mod tests {
 
     #[test]
     fn a_broken_archive_is_named_as_that() {
-        assert!(read(b"PK\x03\x04 and no more", None).err().unwrap().contains("damaged"));
+        assert!(read(b"PK\x03\x04 and no more", None, &mut Vec::new()).err().unwrap().contains("damaged"));
     }
 }

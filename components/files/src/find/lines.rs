@@ -42,7 +42,7 @@ pub enum Needle {
 impl Needle {
     pub fn new(text: &str, regex: bool, case_sensitive: bool) -> Result<Self> {
         if regex {
-            let built = RegexBuilder::new(text).case_insensitive(!case_sensitive).build();
+            let built = RegexBuilder::new(text).case_insensitive(!case_sensitive).multi_line(true).crlf(true).build();
             return built.map(Self::Pattern).map_err(|error| {
                 format!("`text` is not a valid regular expression. For plain text, leave out `regex`.\n{error}")
             });
@@ -87,6 +87,7 @@ impl Needle {
         let (finder, haystack) = match self {
             Self::Exact(finder) => (finder, Cow::from(text)),
             Self::AnyCase(finder) => (finder, fold(text, finder.needle().is_ascii()).into()),
+            Self::Pattern(pattern) if is_ruled_out(pattern, text) => return,
             Self::Pattern(pattern) => {
                 for (line, shown) in (first_line..).zip(text.split_terminator(char::from(terminator))) {
                     if let Some(found) = pattern.find(shown.trim_end_matches('\r')) {
@@ -105,6 +106,16 @@ impl Needle {
             (at, line) = (end + 1, line + 1);
         }
     }
+}
+
+/// Whether one pass over all the lines, which is several times quicker, shows that none matches.
+fn is_ruled_out(pattern: &Regex, text: &str) -> bool {
+    let has = |parts: &[&str]| parts.iter().any(|part| pattern.as_str().contains(part));
+    // These anchors, and `^` after `(?-m)`, mean the ends of a line only when it is searched alone.
+    let needs_single_lines = has(&[r"\A", r"\z"]) || (has(&["(?"]) && has(&["-"]));
+    // One letter that is not ASCII would send a word boundary to the slow engine for the whole text.
+    let is_slow = has(&[r"\b", r"\B", r"\<", r"\>"]) && !text.is_ascii();
+    !needs_single_lines && !is_slow && !pattern.is_match(text)
 }
 
 /// Lower case, with every byte offset kept: the few letters whose length would change stay as they are.
@@ -149,6 +160,15 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_pattern_finds_the_lines_that_it_matches_alone(
+            text in "([aé ]{0,4}\r?\n){1,6}", pattern in r"(\^|\\A|\\b)?(a|é|\\s|\[\^a\]|\.\*){1,3}(\$|\\z|\\b)?",
+        ) {
+            let alone = Regex::new(&pattern).unwrap();
+            let expected: Vec<_> = (1..).zip(text.lines().map(String::from)).filter(|(_, line)| alone.is_match(line)).collect();
+            prop_assert_eq!(search(&Needle::new(&pattern, true, true).unwrap(), &text, 9), expected);
+        }
 
         #[test]
         fn it_finds_the_lines_that_a_plain_scan_finds(

@@ -96,11 +96,8 @@ pub fn read(path: &Path, file: &File, request: &Request) -> Result<Output> {
     let mut about = About { path: path.display().to_string(), ..About::default() };
     let bytes = file.whole(MAX_PARSED_BYTES, TOO_LARGE)?;
     if media::identify(&bytes[..bytes.len().min(16)]) == Some(Media::Zip) {
-        let sheet = workbook::read(&bytes, request.sheet.as_deref())?;
+        let sheet = workbook::read(&bytes, request.sheet.as_deref(), &mut about.notes)?;
         drop(bytes);
-        if sheet.all_names.len() > 1 && request.sheet.is_none() {
-            about.notes.push(format!("This is the sheet {:?}. For another, set `sheet`.", sheet.name));
-        }
         (about.sheet, about.sheets) = (Some(sheet.name), sheet.all_names);
         return table(about, sheet.rows, Node::Null, request);
     }

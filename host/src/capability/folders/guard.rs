@@ -17,6 +17,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 use wasmtime_wasi::{FsPerms, OpenMode};
 
+use super::listing::Listing;
 use super::quota::{ENTRY_COST, Metered};
 use super::{Place, guest_path, normalize};
 use crate::capability::Access;
@@ -147,10 +148,16 @@ impl HostDescriptor for State {
         get_type() -> FsResult<DescriptorType>;
         set_times(accessed: NewTimestamp, modified: NewTimestamp) -> FsResult<()>;
         read(length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)>;
-        read_directory() -> FsResult<Resource<DirectoryEntryStream>>;
         stat() -> FsResult<DescriptorStat>;
         metadata_hash() -> FsResult<MetadataHashValue>;
         is_same_object(other: Handle) -> wasmtime::Result<bool>;
+    }
+
+    async fn read_directory(&mut self, folder: Handle) -> FsResult<Resource<DirectoryEntryStream>> {
+        let Descriptor::Dir(folder) = self.table.get(&folder)? else { return Err(ErrorCode::NotDirectory.into()) };
+        let listing = Listing::open(&folder.dir)?;
+        // The handle has the type that the bindings name. Only the two methods on it, below, look inside.
+        Ok(Resource::new_own(self.table.push(listing)?.rep()))
     }
 
     fn read_via_stream(&mut self, file: Handle, offset: u64) -> FsResult<Resource<DynInputStream>> {
@@ -301,11 +308,12 @@ impl HostDirectoryEntryStream for State {
         &mut self,
         stream: Resource<DirectoryEntryStream>,
     ) -> FsResult<Option<DirectoryEntry>> {
-        self.filesystem().read_directory_entry(stream).await
+        self.table.get_mut::<Listing>(&Resource::new_borrow(stream.rep()))?.next_entry()
     }
 
     fn drop(&mut self, stream: Resource<DirectoryEntryStream>) -> wasmtime::Result<()> {
-        HostDirectoryEntryStream::drop(&mut self.filesystem(), stream)
+        self.table.delete::<Listing>(Resource::new_own(stream.rep()))?;
+        Ok(())
     }
 }
 

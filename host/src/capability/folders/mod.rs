@@ -6,6 +6,7 @@
 mod atomic;
 mod boundaries;
 mod guard;
+mod listing;
 mod quota;
 
 use std::collections::HashMap;

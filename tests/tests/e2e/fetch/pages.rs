@@ -84,11 +84,13 @@ async fn redirects_end_at_the_page_with_its_final_url_or_in_an_error() {
         ("/old", redirect(301, "/docs/moved")),
         ("/docs/moved", redirect(308, "new?a=1")),
         ("/docs/new", typed("text/plain", "Here")),
+        ("/stub", typed("text/html", "<meta http-equiv=refresh content='0; url=old'>Moved")),
         ("/ping", redirect(302, "/pong")),
         ("/pong", redirect(307, "/ping")),
     ])
     .await;
-    let page = site.page("/old").await;
-    assert_eq!((&page["url"], &page["text"]), (&site.url("/docs/new?a=1")["url"], &json!("Here")));
+    for page in [site.page("/old").await, site.page("/stub").await] {
+        assert_eq!((&page["url"], &page["text"]), (&site.url("/docs/new?a=1")["url"], &json!("Here")));
+    }
     assert_has!(site.error("/ping").await, "redirect loop");
 }

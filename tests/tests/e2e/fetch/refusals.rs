@@ -23,8 +23,14 @@ async fn by_default_no_spelling_of_a_private_address_is_dialled() {
 #[tokio::test]
 async fn each_hop_of_a_redirect_is_checked() {
     let other = Mock::start(Router::new().fallback(async || "private")).await;
-    let site = Site::start([("/out", redirect(302, &other.url)), ("/file", redirect(302, "file:///a.txt"))]).await;
+    let site = Site::start([
+        ("/out", redirect(302, &other.url)),
+        ("/file", redirect(302, "file:///a.txt")),
+        ("/stub", typed("text/html", format!("<meta http-equiv=refresh content='0;{}'>", other.url))),
+    ])
+    .await;
     assert_has!(site.error("/out").await, "redirects to", &format!("toolcrib grant fetch --net {}", other.url));
+    assert_has!(site.error("/stub").await, "non-public address");
     assert!(other.received().is_empty());
     assert_eq!(site.home.audit()[0]["denied"], json!([{"access": "private_address", "target": other.url}]));
     assert_has!(site.error("/file").await, "only http and https");

@@ -72,6 +72,22 @@ async fn a_listing_shows_a_tree_and_details_on_request() {
     assert_eq!(tree["entries"][2]["size"], 5);
 }
 
+/// Other systems refuse a name that is not Unicode.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn links_sockets_and_broken_names_are_told_apart_and_do_not_stop_a_search() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let (home, client) = serve_with(&[("z.txt", "needle")]).await;
+    home.write(std::ffi::OsStr::from_bytes(b"caf\xe9"), "");
+    std::os::unix::fs::symlink(".", home.workspace().join("loop")).unwrap();
+    let _socket = std::os::unix::net::UnixListener::bind(home.workspace().join("socket")).unwrap();
+    let listing = client.ok("list_directory", json!({})).await;
+    assert_eq!(each(&listing["entries"], "type"), ["link", "other", "file"]);
+    assert_has!(listing["note"].as_str().unwrap(), "not Unicode");
+    assert_eq!(found(&client, json!({"text": "needle"})).await, ["z.txt"]);
+}
+
 #[tokio::test]
 async fn the_pieces_of_a_long_listing_hold_every_name_once() {
     let names: Vec<_> = (0..400).map(|number| format!("{number:0>200}")).collect();

@@ -51,6 +51,7 @@ async fn a_workbook_gives_its_first_table_with_dates_and_zeros() {
         {"zip": "75001", "name": null, "due": "2026-03-15T09:30:00", "amount": -7, "paid": false},
     ]);
     assert_eq!((&result["sheet"], &result["data"]), (&json!("Orders"), &expected));
+    assert_has!(result["note"].as_str().unwrap(), "Exported from the till", "from row 5 on, have no saved result");
     let error = client.error("read_file", json!({"path": "a.xlsx", "sheet": "Sales"})).await;
     assert_has!(error, r#"["Cover", "Orders"]"#);
 }
