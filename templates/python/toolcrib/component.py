@@ -7,6 +7,7 @@ import linecache
 import os
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any
 
 from .definition import TOOLS, to_json
@@ -70,7 +71,8 @@ def _enter_workspace() -> None:
     if home := info.get("home"):
         os.environ.setdefault("HOME", home)
     if workspace := info.get("workspace"):
-        os.chdir(workspace[0])
+        with suppress(OSError):  # The folder has gone. A tool that needs no files can still run.
+            os.chdir(workspace[0])
 
 
 def _traceback(error: BaseException) -> str:
