@@ -26,3 +26,4 @@ mod schemas;
 mod sql;
 mod stdio;
 mod web_search;
+mod trust;
