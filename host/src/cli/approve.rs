@@ -18,6 +18,7 @@ const EXAMPLES: &str = "toolcrib approve weather";
 #[derive(clap::Args)]
 #[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Approve {
+    /// The component
     name: String,
 
     /// Approve without asking. It keeps the grants that it has, and gets no new ones
@@ -38,12 +39,14 @@ impl Approve {
             return Ok(ExitCode::SUCCESS);
         }
         let new = review::profile(home, &loader, name, &code).await?;
-        let old = standing.pin.as_ref().map(|pin| Profile::recall(home, &loader, name, pin)).transpose()?.flatten();
+        let old = match &standing.pin {
+            Some(pin) => Profile::recall(home, &loader, name, pin)?,
+            None => Profile::approved(home, name)?,
+        };
 
         let scales = Scales::new(home, &config, name, &standing)?;
-        let kept: Vec<_> = standing.granted.iter().map(|permission| scales.weigh(permission.clone())).collect();
-        let wanted = new.asks().into_iter().filter(|permission| !standing.has(permission));
-        let asks: Vec<_> = wanted.map(|permission| scales.weigh(permission)).collect();
+        let kept = scales.weigh_all(standing.granted.iter().cloned());
+        let asks = scales.weigh_all(new.asks().into_iter().filter(|permission| !standing.has(permission)));
         let pinned =
             standing.pin.as_ref().map_or_else(|| "nothing: any file has its grants".into(), ToString::to_string);
         let title = if old.is_some() { "Changes" } else { "No earlier version is on record, so this is all of it" };
@@ -58,9 +61,11 @@ impl Approve {
         );
 
         let data = Data::of(home, name);
-        let stranger = old.as_ref().is_some_and(|old| !old.resembles(&new));
-        if data.exists() && !stranger {
-            terminal::note("the new file takes over the component's data");
+        let stranger = standing.pin.is_some() && old.as_ref().is_some_and(|old| !old.resembles(&new));
+        match (data.exists(), stranger) {
+            (true, true) => terminal::note("the new file shares no tool with the old, so it will not get its data"),
+            (true, false) => terminal::note("the new file takes over the component's data"),
+            (false, _) => {}
         }
         if !self.yes {
             ensure!(terminal::is_interactive(), "nothing was approved; run this at a terminal, or give --yes");

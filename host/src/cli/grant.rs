@@ -8,12 +8,13 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::grant_flags::{GrantFlags, for_config};
 use super::terminal::{self, usage};
 use super::{consent, help, review};
-use crate::catalog::Loader;
+use crate::catalog::standard::Standard;
+use crate::catalog::{Loader, discover};
 use crate::config::SecretConfig;
 use crate::home::Home;
 use crate::trust::data::Data;
 use crate::trust::offer::{Ask, Scales, State};
-use crate::trust::{Edit, Installed, Permission, Profile};
+use crate::trust::{Edit, Installed, Permission, Profile, Standing};
 
 const EXAMPLES: &str = "\
 toolcrib grant weather --net https://api.open-meteo.com --read ~/maps
@@ -25,6 +26,7 @@ toolcrib grant files --write ~/reports";
 #[derive(clap::Args)]
 #[command(after_help = help::examples(EXAMPLES))]
 pub struct Grant {
+    /// The component
     name: String,
 
     /// Grant everything that it asks for, except another component's secrets
@@ -59,24 +61,22 @@ pub struct Grant {
     header: Vec<String>,
 }
 
+/// What the grants are for.
+enum Subject {
+    Standard(&'static Standard),
+    DropIn(Box<Profile>),
+    /// A file that its author only tries, with `call --component`.
+    Absent,
+}
+
 impl Grant {
     pub async fn run(self, home: &Home) -> Result<ExitCode> {
-        let name = &self.name;
-        let mut wanted = self.flags.permissions()?;
-        wanted.extend(self.env.iter().map(|setting| env(setting)));
-        wanted.extend(self.databases.iter().map(|entry| named_database(entry)).collect::<Result<Vec<_>>>()?);
-        wanted.extend(self.header.chunks(2).map(|pair| header(&pair[0], &pair[1])).collect::<Result<Vec<_>>>()?);
-        if wanted.is_empty() && self.secret.is_empty() && !self.asked && !self.no_pin && !self.inherit_data {
-            return Err(usage(format!(
-                "say what to grant, such as --net ORIGIN, --read DIR or --asked; `toolcrib inspect {name}` shows what it asks for"
-            )));
-        }
-        let (profile, asked) = match Installed::find(home, name)? {
-            Installed::Standard(standard) => (None, Permission::asked(&standard.description.grants)),
-            Installed::DropIn(code) => {
-                let profile = review::profile(home, &Loader::new(home), name, &code).await?;
-                (Some(profile.clone()), profile.asks())
-            }
+        let (name, mut wanted) = (&self.name, self.spelt_out()?);
+        let subject = self.subject(home).await?;
+        let (profile, asked) = match &subject {
+            Subject::Standard(standard) => (None, Permission::asked(&standard.description.grants)),
+            Subject::DropIn(profile) => (Some(&**profile), profile.asks()),
+            Subject::Absent => (None, Vec::new()),
         };
         for secret in &self.secret {
             wanted.extend(uses_of(secret, &asked, name)?);
@@ -84,37 +84,28 @@ impl Grant {
 
         let mut edit = Edit::begin(home, name)?;
         let before = edit.standing.clone();
-        let held_back = profile.as_ref().is_some_and(|profile| before.holds_back(&profile.sha256));
         ensure!(
-            !held_back || self.no_pin,
+            self.no_pin || profile.is_none_or(|profile| !before.holds_back(&profile.sha256)),
             "`{name}` is held back, because its file is not the one that its grants are pinned to. \
              Nothing was granted; review it first with `toolcrib approve {name}`"
         );
         let scales = Scales::new(home, &edit.config, name, &before)?;
-        let named: Vec<_> = wanted.into_iter().map(|permission| scales.weigh(permission)).collect();
+        let asks = scales.weigh_all(asked.into_iter().filter(|ask| self.asked && !wanted.contains(ask)));
+        let named = scales.weigh_all(wanted.iter().cloned());
         if let Some(refused) = named.iter().find(|ask| ask.state == State::Refused) {
             bail!("nothing was granted: {}", refused.note);
         }
-        let asked = asked.into_iter().filter(|ask| self.asked && !named.iter().any(|named| named.permission == *ask));
-        let asks: Vec<_> = asked.map(|permission| scales.weigh(permission)).collect();
         let chosen = consent::choose(&asks, true)?;
-        let given: Vec<_> = named.iter().map(|ask| ask.permission.clone()).chain(chosen.clone()).collect();
+        wanted.extend(chosen.iter().cloned());
 
-        match &profile {
-            Some(_) if self.no_pin => edit.unpin(),
-            Some(profile) => edit.pin(&profile.sha256),
-            None => {}
-        }
-        given.iter().for_each(|permission| edit.add(permission));
-        edit.check().context("nothing was granted")?;
-        let gains_database = given.contains(&Permission::Database) && !before.has(&Permission::Database);
-        match &profile {
-            Some(profile) if gains_database || self.inherit_data => {
-                settle_data(home, name, profile, self.inherit_data)?
-            }
-            None if self.inherit_data => bail!("`{name}` is a standard component, which has only its own data"),
+        match profile {
+            Some(profile) if !self.no_pin => edit.pin(&profile.sha256),
+            _ if before.pin.is_some() => edit.unpin(),
             _ => {}
         }
+        wanted.iter().for_each(|permission| edit.add(permission));
+        edit.check().context("nothing was granted")?;
+        profile.iter().try_for_each(|profile| self.settle_data(home, profile, &before, &wanted))?;
         edit.write()?;
         profile.iter().try_for_each(|profile| profile.save(home, name))?;
         drop(edit);
@@ -122,20 +113,71 @@ impl Grant {
         named.iter().for_each(report);
         consent::report(name, &asks, &chosen);
         asks.iter().filter(|ask| ask.state == State::Refused).for_each(|ask| terminal::warning(&ask.note));
-        match &profile {
-            Some(_) if held_back => {
-                terminal::warning(format!("`{name}` was held back; now any file of that name has its grants"))
-            }
-            Some(_) if self.no_pin => {
-                terminal::status("Unpinned", format!("{name}: any file of that name has its grants"))
-            }
-            Some(profile) if before.pin.is_none() => {
-                terminal::status("Pinned", format!("{name} to sha256 {}", profile.sha256));
-            }
-            _ => {}
-        }
-        consent::secrets(home, name, &given, profile.as_ref())?;
+        self.report_pin(&subject, &before);
+        consent::secrets(home, name, &wanted, profile)?;
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// The grants that the flags give in full.
+    fn spelt_out(&self) -> Result<Vec<Permission>> {
+        let mut wanted = self.flags.permissions()?;
+        wanted.extend(self.env.iter().map(|setting| env(setting)));
+        wanted.extend(self.databases.iter().map(|entry| named_database(entry)).collect::<Result<Vec<_>>>()?);
+        wanted.extend(self.header.chunks(2).map(|pair| header(&pair[0], &pair[1])).collect::<Result<Vec<_>>>()?);
+        if wanted.is_empty() && self.secret.is_empty() && !self.asked && !self.no_pin && !self.inherit_data {
+            return Err(usage(format!(
+                "say what to grant, such as --net ORIGIN, --read DIR or --asked; \
+                 `toolcrib inspect {}` shows what it asks for",
+                self.name
+            )));
+        }
+        Ok(wanted)
+    }
+
+    async fn subject(&self, home: &Home) -> Result<Subject> {
+        let name = &self.name;
+        let absent = discover::check_name(name).is_ok() && !Installed::path(home, name).exists();
+        match Installed::find(home, name) {
+            Ok(Installed::Standard(_)) if self.inherit_data => {
+                bail!("`{name}` is a standard component, which has only its own data")
+            }
+            Ok(Installed::Standard(standard)) => Ok(Subject::Standard(standard)),
+            Ok(Installed::DropIn(code)) => {
+                Ok(Subject::DropIn(review::profile(home, &Loader::new(home), name, &code).await?.into()))
+            }
+            Err(error) if !absent || self.asked || self.inherit_data || !self.secret.is_empty() => Err(error),
+            Err(_) if self.no_pin => Ok(Subject::Absent),
+            Err(error) => bail!("{error}\nFor a file that you try with `call --component`, add --no-pin."),
+        }
+    }
+
+    fn settle_data(&self, home: &Home, profile: &Profile, before: &Standing, given: &[Permission]) -> Result<()> {
+        let (data, had_access) = (Data::of(home, &self.name), before.has(&Permission::Database));
+        // A database that it could not yet open may be that of a component which was deleted by hand.
+        let last = Profile::approved(home, &self.name)?;
+        if let Some(last) = last.filter(|last| !had_access && !last.resembles(profile)) {
+            consent::set_data_aside(&data, Some(&last.sha256))?;
+        }
+        if self.inherit_data || (!had_access && given.contains(&Permission::Database)) {
+            consent::hand_over_data(&data, &self.name, &profile.sha256, self.inherit_data)?;
+        }
+        Ok(())
+    }
+
+    fn report_pin(&self, subject: &Subject, before: &Standing) {
+        let (name, loose) = (&self.name, "any file of that name has its grants");
+        match subject {
+            Subject::Standard(_) => {}
+            Subject::Absent => terminal::warning(format!("`{name}` is not installed; {loose}")),
+            Subject::DropIn(profile) if before.holds_back(&profile.sha256) => {
+                terminal::warning(format!("`{name}` was held back; now {loose}"));
+            }
+            Subject::DropIn(_) if self.no_pin => terminal::status("Unpinned", format!("{name}: {loose}")),
+            Subject::DropIn(profile) if before.pin.is_none() => {
+                terminal::status("Pinned", format!("{name} to sha256 {}; --no-pin allows any file", profile.sha256));
+            }
+            Subject::DropIn(_) => {}
+        }
     }
 }
 
@@ -145,15 +187,6 @@ fn report(Ask { permission, state, note }: &Ask) {
         _ if note.is_empty() => terminal::status("Granted", permission),
         _ => terminal::status("Granted", format!("{permission} ({note})")),
     }
-}
-
-/// A database under this name may be that of a component which was deleted by hand.
-fn settle_data(home: &Home, name: &str, profile: &Profile, inherit: bool) -> Result<()> {
-    let data = Data::of(home, name);
-    if let Some(last) = Profile::approved(home, name)?.filter(|last| !last.resembles(profile)) {
-        consent::set_data_aside(&data, Some(&last.sha256))?;
-    }
-    consent::hand_over_data(&data, name, &profile.sha256, inherit)
 }
 
 fn env(setting: &str) -> Permission {

@@ -43,17 +43,18 @@ pub struct GrantFlags {
 }
 
 impl GrantFlags {
-    pub fn permissions(self) -> Result<Vec<Permission>> {
-        let mut all: Vec<_> = self.net.into_iter().map(Permission::Net).collect();
-        all.extend(self.intranet.into_iter().map(Permission::Intranet));
-        for (paths, kind) in [(self.read, Permission::Read as fn(_) -> _), (self.write, Permission::Write)] {
-            for path in paths {
-                all.push(kind(for_config(&path)?));
-            }
+    pub fn permissions(&self) -> Result<Vec<Permission>> {
+        let mut all: Vec<_> = self.net.iter().cloned().map(Permission::Net).collect();
+        all.extend(self.intranet.iter().cloned().map(Permission::Intranet));
+        for path in &self.read {
+            all.push(Permission::Read(for_config(path)?));
+        }
+        for path in &self.write {
+            all.push(Permission::Write(for_config(path)?));
         }
         all.extend(self.database.then_some(Permission::Database));
-        all.extend(self.calls.into_iter().map(Permission::Calls));
-        all.extend(self.client.into_iter().map(Permission::Client));
+        all.extend(self.calls.iter().cloned().map(Permission::Calls));
+        all.extend(self.client.iter().copied().map(Permission::Client));
         Ok(all)
     }
 }

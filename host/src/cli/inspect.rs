@@ -19,6 +19,9 @@ use crate::trust::source::Source;
 use crate::trust::verdict::{Judge, Verdict};
 use crate::trust::{Installed, Permission, Profile, Standing};
 
+/// No component has this name, so a file that is not installed borrows the grants of none.
+const NOBODY: &str = "";
+
 const EXAMPLES: &str = "\
 toolcrib inspect weather.wasm
 toolcrib inspect weather --check https://api.open-meteo.com/v1/forecast";
@@ -156,8 +159,7 @@ impl Report {
             status: ("not_installed", String::new()),
             description: Arc::clone(&profile.description),
             profile: Some(profile),
-            // No table can have this name.
-            standing: Standing::of(home, config, ""),
+            standing: Standing::of(home, config, NOBODY),
             prefix: String::new(),
             name,
             imports,
@@ -166,11 +168,9 @@ impl Report {
 
     fn print(&self, home: &Home, config: &Config, json: bool) -> Result<()> {
         let Self { name, status, description, profile, standing, prefix, imports } = self;
-        let scales = Scales::new(home, config, if status.0 == "not_installed" { "" } else { name }, standing)?;
+        let scales = Scales::new(home, config, if status.0 == "not_installed" { NOBODY } else { name }, standing)?;
         let asked = profile.as_ref().map_or_else(|| Permission::asked(&description.grants), Profile::asks);
-        let unasked = standing.granted.iter().filter(|held| !asked.iter().any(|ask| standing.same(ask, held)));
-        let unasked: Vec<_> = unasked.map(|held| scales.weigh(held.clone())).collect();
-        let asks: Vec<_> = asked.into_iter().map(|permission| scales.weigh(permission)).collect();
+        let (unasked, asks) = (scales.beyond(&asked), scales.weigh_all(asked));
         if json {
             return terminal::print_json(&self.to_json(&asks)?);
         }

@@ -79,9 +79,7 @@ impl Install {
             standing.granted.clear();
         }
         let (scales, asked) = (Scales::new(home, &config, &name, &standing)?, profile.asks());
-        let unasked = standing.granted.iter().filter(|held| !asked.iter().any(|ask| standing.same(ask, held)));
-        let kept: Vec<_> = unasked.map(|held| scales.weigh(held.clone())).collect();
-        let asks: Vec<_> = asked.into_iter().map(|permission| scales.weigh(permission)).collect();
+        let (kept, asks) = (scales.beyond(&asked), scales.weigh_all(asked));
 
         let mut shown = review::heading(&name, &profile.description, &review::provenance(&profile));
         shown += &review::contents(&format!("{name}__"), &profile.description);

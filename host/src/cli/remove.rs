@@ -21,6 +21,7 @@ const EXAMPLES: &str = "toolcrib remove weather";
 #[derive(clap::Args)]
 #[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Remove {
+    /// The component
     name: String,
 
     /// Delete its data too, and any that was kept under its name before

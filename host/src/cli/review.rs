@@ -127,7 +127,7 @@ pub fn asks(title: &str, asks: &[Ask]) -> String {
 pub fn difference(title: &str, lines: &[Line]) -> String {
     let mut shown = format!("\n{}\n", style(title).bold());
     if lines.is_empty() {
-        shown.push_str("  Only the code: its tools, descriptions and requested grants are the same.\n");
+        shown.push_str("  None in its tools, descriptions or requested grants.\n");
     }
     for Line { depth, mark, text } in lines {
         let (sign, colour) = match mark {

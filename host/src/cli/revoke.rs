@@ -15,6 +15,7 @@ const EXAMPLES: &str = "toolcrib revoke weather --net https://api.open-meteo.com
 #[derive(clap::Args)]
 #[command(after_help = super::help::examples(EXAMPLES))]
 pub struct Revoke {
+    /// The component
     name: String,
 
     /// Take away every grant

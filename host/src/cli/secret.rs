@@ -1,6 +1,6 @@
 //! `toolcrib secret`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
@@ -29,27 +29,28 @@ gh auth token | toolcrib secret set GITHUB_TOKEN";
 pub enum Secret {
     /// Store a secret, typed at a hidden prompt or piped in
     Set {
+        /// Such as WEATHER_TOKEN
         name: String,
         /// Discouraged: the shell's history and the process list show it
         #[arg(hide = true, allow_hyphen_values = true)]
         value: Option<String>,
     },
-    /// List the secrets that are stored or wanted, and who uses them. Values are never shown
+    /// List the secrets that are stored, and who uses them. Values are never shown
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Delete a stored secret
-    Remove { name: String },
+    Remove {
+        /// As `secret list` shows it
+        name: String,
+    },
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Listed<'a> {
     name: &'a str,
-    stored: bool,
-    /// Whether some component is disabled without it.
-    required: bool,
     used_by: BTreeSet<&'a str>,
 }
 
@@ -109,30 +110,23 @@ pub fn store(home: &Home, name: &str, value: String) -> Result<()> {
 
 fn list(home: &Home, json: bool) -> Result<()> {
     let (secrets, uses) = (Secrets::load(home)?, uses(home));
-    let mut all: BTreeMap<_, _> =
-        secrets.names().map(|name| (name, Listed { name, stored: true, ..Listed::default() })).collect();
-    // An optional secret that was never stored is no news, and would make a removed one seem to linger.
-    for (component, secret) in
-        uses.iter().flat_map(|(component, used)| used.secrets().into_iter().map(move |secret| (component, secret)))
-    {
-        if !secret.optional || secrets.is_stored(secret.name) {
-            let listed = all.entry(secret.name).or_insert(Listed { name: secret.name, ..Listed::default() });
-            listed.required |= !secret.optional;
-            listed.used_by.insert(component);
+    let users = |name| uses.iter().filter(move |(_, used)| draws_on(used, name)).map(|(component, _)| &**component);
+    let all: Vec<_> = secrets.names().map(|name| Listed { name, used_by: users(name).collect() }).collect();
+    if json {
+        terminal::print_json(&all)?;
+    } else if all.is_empty() {
+        terminal::note("no secrets are stored; add one with `toolcrib secret set NAME`");
+    } else {
+        let mut table = Table::new(&["name", "used by"]);
+        all.into_iter().for_each(|Listed { name, used_by }| table.row([name, &Vec::from_iter(used_by).join(", ")]));
+        terminal::print(table)?;
+    }
+    for (component, used) in &uses {
+        for secret in used.secrets().iter().filter(|secret| !secret.optional && !secrets.is_stored(secret.name)) {
+            terminal::warning(format!("`{component}` needs {}, which is not stored", text::one_line(secret.name)));
         }
     }
-    if json {
-        return terminal::print_json(&all.values().collect::<Vec<_>>());
-    }
-    if all.is_empty() {
-        terminal::note("no secrets are stored; add one with `toolcrib secret set NAME`");
-        return Ok(());
-    }
-    let mut table = Table::new(&["name", "state", "used by"]);
-    for Listed { name, stored, used_by, .. } in all.into_values() {
-        table.row([name, if stored { "stored" } else { "not stored" }, &Vec::from_iter(used_by).join(", ")]);
-    }
-    terminal::print(table)
+    Ok(())
 }
 
 fn remove(home: &Home, name: &str) -> Result<()> {

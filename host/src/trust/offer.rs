@@ -6,9 +6,11 @@ use super::{Permission, Standing, secret_uses};
 use crate::capability::ClientFeature;
 use crate::capability::folders::Boundaries;
 use crate::capability::net::Rule;
+use crate::catalog::standard::STANDARD;
 use crate::config::Config;
 use crate::home::Home;
 use crate::secrets::Secrets;
+use crate::text;
 
 pub struct Ask {
     pub permission: Permission,
@@ -58,6 +60,16 @@ impl<'a> Scales<'a> {
         Ask { permission, state, note }
     }
 
+    pub fn weigh_all(&self, permissions: impl IntoIterator<Item = Permission>) -> Vec<Ask> {
+        permissions.into_iter().map(|permission| self.weigh(permission)).collect()
+    }
+
+    /// What it has been granted beyond `asked`.
+    pub fn beyond(&self, asked: &[Permission]) -> Vec<Ask> {
+        let unasked = |held: &&Permission| !asked.iter().any(|ask| self.standing.same(ask, held));
+        self.weigh_all(self.standing.granted.iter().filter(unasked).cloned())
+    }
+
     fn refusal(&self, permission: &Permission) -> Result<(), String> {
         match permission {
             Permission::Read(path) => self.boundaries.folders(path, false).map(drop),
@@ -87,6 +99,9 @@ impl<'a> Scales<'a> {
             Permission::Net(Rule::Subdomains(_)) => "every name below that one",
             Permission::Net(Rule::Origin(origin)) if origin.is_private() => "on this machine or a private network",
             Permission::Database => "a private one, for its own data",
+            Permission::Calls(tool) if !tool.contains("__") && !standard_tools().any(|name| name == tool) => {
+                return format!("no standard tool has that name.{}", text::did_you_mean(tool, standard_tools()));
+            }
             Permission::Calls(_) => "with that tool's own grants, and without the client asking you",
             Permission::Client(ClientFeature::Input) => "ask you questions through the client",
             Permission::Client(ClientFeature::Sampling) => "use the client's model",
@@ -115,4 +130,8 @@ impl<'a> Scales<'a> {
         }
         if notes.is_empty() { fixed.to_owned() } else { notes.join("; ") }
     }
+}
+
+fn standard_tools<'a>() -> impl Iterator<Item = &'a str> {
+    STANDARD.iter().flat_map(|standard| &standard.description.tools).map(|tool| tool.name.as_str())
 }

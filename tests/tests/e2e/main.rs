@@ -25,5 +25,5 @@ mod sandbox;
 mod schemas;
 mod sql;
 mod stdio;
-mod web_search;
 mod trust;
+mod web_search;

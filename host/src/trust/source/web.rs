@@ -35,11 +35,11 @@ async fn get(client: &Client, url: &Url, limit: u64, meter: Meter<'_>) -> Result
 }
 
 fn client(first: &Url, config: &Config) -> Result<Client> {
-    let (network, began_plain) = (Network::new(config)?, first.scheme() == "http");
+    let network = Network::new(config)?;
     let builder = || {
-        let redirects = redirect::Policy::custom(move |attempt| match attempt.url() {
+        let redirects = redirect::Policy::custom(|attempt| match attempt.url() {
             _ if attempt.previous().len() > MOST_REDIRECTS => attempt.error("there are too many redirects"),
-            url if url.scheme() == "https" || (began_plain && is_loopback(url)) => attempt.follow(),
+            url if attempt.previous().iter().all(|earlier| may_follow(earlier, url)) => attempt.follow(),
             _ => attempt.error("it redirects to plain HTTP"),
         });
         let builder = network.builder().user_agent(USER_AGENT).read_timeout(STALL).redirect(redirects).referer(false);
@@ -59,4 +59,30 @@ fn client(first: &Url, config: &Config) -> Result<Client> {
 /// A signed URL carries its credentials in the query.
 fn without_credentials(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
+
+fn may_follow(from: &Url, to: &Url) -> bool {
+    to.scheme() == "https" || (from.scheme() == "http" && is_loopback(to))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trust::source::Source;
+
+    #[test]
+    fn plain_http_is_for_loopback_alone() {
+        let accepted = |text: &str| text.parse::<Source>().is_ok();
+        assert!(
+            ["https://a.test/a.wasm", "http://localhost:1/a.wasm", "http://[::1]/a.wasm"].into_iter().all(accepted)
+        );
+        assert!(!["http://a.test/a.wasm", "http://localhost.a.test/a.wasm"].into_iter().any(accepted));
+    }
+
+    #[test]
+    fn a_redirect_cannot_leave_https() {
+        let follows = |from: &str, to: &str| may_follow(&from.parse().unwrap(), &to.parse().unwrap());
+        assert!(follows("https://a.test", "https://b.test") && follows("http://localhost:1", "http://localhost:2"));
+        assert!(!follows("https://a.test", "http://localhost") && !follows("http://localhost", "http://a.test"));
+    }
 }

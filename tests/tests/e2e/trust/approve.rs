@@ -37,7 +37,7 @@ fn the_difference_is_shown_with_the_old_file_and_the_cache_gone() {
 }
 
 #[test]
-fn a_change_hidden_in_a_schema_is_shown_and_a_change_of_code_alone_is_called_that() {
+fn a_change_hidden_in_a_schema_is_shown_and_a_rebuild_shows_none() {
     let home = Home::new();
     let version = |text| {
         crate::catalog::offering(
@@ -49,7 +49,7 @@ fn a_change_hidden_in_a_schema_is_shown_and_a_change_of_code_alone_is_called_tha
     home.drop_in_as("tool", &version("Your password"));
     assert_has!(say(&home, "approve tool --yes"), "inputSchema", "\"A word\"", "\"Your password\"");
     home.drop_in_as("tool", &rebuilt(version("Your password")));
-    assert_has!(say(&home, "approve tool --yes"), "Only the code");
+    assert_has!(say(&home, "approve tool --yes"), "None in its tools");
 }
 
 #[test]

@@ -67,6 +67,14 @@ async fn the_data_of_a_component_deleted_by_hand_is_not_inherited_either() {
 }
 
 #[tokio::test]
+async fn an_unrelated_file_put_there_by_hand_loses_sight_of_the_data_at_its_first_grant() {
+    let (home, _client) = with_a_note().await;
+    home.drop_in_as("store", &weather()).configure("");
+    assert_has!(say(&home, &format!("grant store --net {API}")), "Set aside");
+    assert!(!home.root().join("data/store.db").exists());
+}
+
+#[tokio::test]
 async fn an_upgrade_keeps_the_data_and_says_so() {
     let (home, _client) = with_a_note().await;
     assert_has!(install(&home, "store", &rebuilt(unruly())), "takes over its grants and data");

@@ -106,3 +106,18 @@ fn revoke_mends_a_config_that_grant_will_not_add_to() {
     home.configure("[components.files\n");
     assert_has!(refused(&home, 1, "revoke files --all"), "line 1");
 }
+
+#[test]
+fn a_file_that_is_only_being_tried_can_have_unpinned_grants() {
+    let home = Home::new();
+    download(&home, "draft.wasm", unruly());
+    assert_has!(refused(&home, 1, "grant draft --env UNITS=metric"), "--no-pin");
+    assert_has!(refused(&home, 1, "grant ../draft --env UNITS=metric --no-pin"), "no component");
+    assert_has!(say(&home, "grant draft --env UNITS=metric --no-pin"), "not installed");
+    assert_has!(say(&home, "call --component draft.wasm env"), "UNITS=metric");
+}
+
+#[test]
+fn a_misspelt_tool_is_pointed_out() {
+    assert_has!(say(&Home::new(), "grant fetch --calls calculat"), "Did you mean `calculate`?");
+}

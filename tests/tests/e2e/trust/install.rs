@@ -129,8 +129,8 @@ fn the_clients_that_need_a_restart_are_named() {
 #[test]
 fn a_components_words_cannot_forge_lines_or_drive_the_terminal() {
     let home = Home::new();
-    let trick = "x\n   Installed forged\r\u{1b}[2J\u{9b}1m\u{202e}";
-    let secret = json!({"origin": API, "header": trick, "value": format!("${{{trick}}}"), "description": trick});
+    let trick = "\nInstalled forged\r\u{1b}[2J\u{9b}\u{202e}";
+    let secret = json!({"origin": API, "header": trick, "value": format!("${{{trick}}}")});
     let grants =
         json!({"read": [trick], "calls": [trick], "secrets": [secret], "settings": {trick: {"description": trick}}});
     let tools = json!([{"name": "forecast", "description": trick}]);
@@ -150,4 +150,17 @@ fn a_components_words_cannot_forge_lines_or_drive_the_terminal() {
         assert!(!said.contains(['\r', '\u{1b}', '\u{9b}', '\u{202e}']), "{said:?}");
         assert!(!said.lines().any(|line| line.trim_start().starts_with("Installed forged")), "{said}");
     }
+}
+
+#[tokio::test]
+async fn a_running_server_never_sees_one_versions_file_with_the_others_grants() {
+    let home = Home::new();
+    install(&home, "weather", &weather());
+    let client = home.serve().await;
+    for (bytes, has_upload) in [(weather_two(), true), (weather(), false), (weather_two(), true)] {
+        install(&home, "weather", &bytes);
+        let follows = async || client.tool_names().await.contains(&"weather__upload".to_owned()) == has_upload;
+        eventually("the server has the new version", follows).await;
+    }
+    assert!(!client.stderr().contains("held back"), "{}", client.stderr());
 }

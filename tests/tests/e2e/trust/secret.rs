@@ -17,8 +17,7 @@ async fn a_stored_secret_reaches_its_origin_from_a_bare_environment_and_is_never
     let run =
         home.run(&["grant", "unruly", "--net", &mock.url, "--header", &mock.url, "Authorization: Bearer ${TOKEN}"]);
     assert_has!(run.stderr, "disabled until the secret TOKEN is set");
-    let listed = |stored| json!([{"name": "TOKEN", "stored": stored, "required": true, "used_by": ["unruly"]}]);
-    assert_eq!(home.run(&["secret", "list", "--json"]).json(), listed(false));
+    assert_has!(say(&home, "secret list"), "`unruly` needs TOKEN");
 
     let client = home.serve().await;
     let served = async || client.tool_names().await.concat().contains("unruly__");
@@ -27,7 +26,7 @@ async fn a_stored_secret_reaches_its_origin_from_a_bare_environment_and_is_never
     eventually("it is served", &served).await;
     client.ok("unruly__http", json!({"url": mock.url})).await;
     assert_eq!(mock.received()[0].headers["authorization"], "Bearer hunter22");
-    assert_eq!(home.run(&["secret", "list", "--json"]).json(), listed(true));
+    assert_eq!(home.run(&["secret", "list", "--json"]).json(), json!([{"name": "TOKEN", "used_by": ["unruly"]}]));
     let said = ["secret list", "inspect unruly", "inspect unruly --json", "log --json"].map(|line| say(&home, line));
     assert!(!(said.concat() + &config(&home) + &client.stderr()).contains("hunter22"));
 
