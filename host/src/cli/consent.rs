@@ -76,7 +76,7 @@ pub fn secrets(home: &Home, component: &str, granted: &[Permission], profile: Op
                     text::one_line(&text::shorten(&purpose, 300))
                 ));
             }
-            let value = secret::prompt(&format!("{name} (hidden; Enter to skip)"))?;
+            let value = terminal::ask_hidden(&format!("{name} (hidden; Enter to skip)"))?;
             if !value.is_empty() {
                 secret::store(home, name, value)?;
                 continue;

@@ -14,6 +14,7 @@ use crate::capability::folders::normalize;
 use crate::catalog::{Description, Loader, Policy, code, discover, standard};
 use crate::config::Config;
 use crate::home::{Home, expand_tilde};
+use crate::text;
 use crate::trust::offer::{Ask, Scales, State};
 use crate::trust::source::Source;
 use crate::trust::verdict::{Judge, Verdict};
@@ -152,7 +153,7 @@ impl Report {
         let mut profile = match Profile::describe(&Loader::new(home), &code).await {
             Ok(profile) => profile,
             Err(error) if imports.is_empty() => return Err(error).context(fetched.origin),
-            Err(error) => bail!("{}: {error:#}\nIt imports: {}", fetched.origin, imports.join(", ")),
+            Err(error) => bail!("{}: {error:#}\nIt imports: {}", fetched.origin, text::one_line(&imports.join(", "))),
         };
         (profile.source, profile.policy) = (Some(fetched.origin), fetched.policy);
         Ok(Self {

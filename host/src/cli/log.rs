@@ -95,13 +95,15 @@ impl Log {
             terminal::note("there are no such calls in the audit log");
         }
 
-        while self.follow {
+        if !self.follow {
+            return Ok(ExitCode::SUCCESS);
+        }
+        loop {
             tokio::time::sleep(FOLLOW_EVERY).await;
             let mut fresh = Vec::new();
             reader.read(|record| fresh.push(record))?;
             fresh.iter().filter(|record| self.wants(record, None)).try_for_each(|record| self.print(&view, record))?;
         }
-        Ok(ExitCode::SUCCESS)
     }
 
     fn wants(&self, record: &Record, start: Option<Timestamp>) -> bool {

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use super::grant_flags::GrantFlags;
 use super::terminal::{self, usage};
 use crate::home::Home;
+use crate::text;
 use crate::trust::{Edit, Installed, Permission, Standing};
 
 const EXAMPLES: &str = "toolcrib revoke weather --net https://api.open-meteo.com";
@@ -99,5 +100,5 @@ pub fn warn_if_not_in_effect(edit: &Edit) {
 
 fn listed(standing: &Standing) -> String {
     let grants: Vec<_> = standing.granted.iter().map(ToString::to_string).collect();
-    if grants.is_empty() { "no grants".into() } else { grants.join("; ") }
+    if grants.is_empty() { "no grants".into() } else { text::one_line(&grants.join("; ")).into_owned() }
 }

@@ -72,17 +72,11 @@ fn set(home: &Home, name: &str, given: Option<String>) -> Result<()> {
             terminal::warning("a value on the command line stays in the shell's history; leave it out to be prompted");
             value
         }
-        None if terminal::is_interactive() => prompt(&format!("{name} (hidden)"))?,
+        None if terminal::is_interactive() => terminal::ask_hidden(&format!("{name} (hidden)"))?,
         None if io::stdin().is_terminal() => bail!("cannot prompt while stderr is redirected; pipe the value in"),
         None => io::read_to_string(io::stdin().take(LARGEST_VALUE as u64 + 1)).context("cannot read the value")?,
     };
     store(home, name, value)
-}
-
-/// Reads a line without showing it.
-pub fn prompt(question: &str) -> Result<String> {
-    let prompt = dialoguer::Password::new().with_prompt(question).allow_empty_password(true).report(false);
-    prompt.interact().context("cannot read from the terminal")
 }
 
 pub fn store(home: &Home, name: &str, value: String) -> Result<()> {

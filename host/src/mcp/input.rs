@@ -32,7 +32,7 @@ pub struct Asked<'a> {
 /// Why a request has no result, or none yet.
 pub enum Unfinished {
     /// The reply to give for now.
-    Questions(InputRequiredResult),
+    Questions(Box<InputRequiredResult>),
     Failed(Failure),
     /// The client's own error, which is never a tool's result.
     Refused(ErrorData),
@@ -54,7 +54,7 @@ impl Unfinished {
     /// The reply for a method that has no result that says "error".
     pub fn reply<R: From<InputRequiredResult>>(self) -> Result<R, ErrorData> {
         match self {
-            Self::Questions(questions) => Ok(questions.into()),
+            Self::Questions(questions) => Ok((*questions).into()),
             Self::Failed(failure) => Err(protocol_error(failure)),
             Self::Refused(error) => Err(error),
         }
@@ -168,7 +168,7 @@ where
             return Err(ErrorData::new(error.code, message, error.data).into());
         }
         let (requests, state) = (questions::requests(&needs)?, seal()?.close(&carried));
-        Err(Unfinished::Questions(InputRequiredResult::new(Some(requests), Some(state))))
+        Err(Unfinished::Questions(Box::new(InputRequiredResult::new(Some(requests), Some(state)))))
     }
 }
 

@@ -57,7 +57,7 @@ impl<'a> Scales<'a> {
             (Ok(()), Some(warning)) => (State::Borrowed, warning),
             (Ok(()), None) => (State::Open, self.meaning(&permission)),
         };
-        Ask { permission, state, note }
+        Ask { permission, state, note: text::one_line(&note).into_owned() }
     }
 
     pub fn weigh_all(&self, permissions: impl IntoIterator<Item = Permission>) -> Vec<Ask> {

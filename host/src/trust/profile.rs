@@ -35,7 +35,8 @@ impl Profile {
     pub async fn describe(loader: &Arc<Loader>, code: &Arc<Code>) -> Result<Self> {
         match loader.describe(code).await {
             Finding::Described(description) => Ok(Self::new(code.digest.clone(), description)),
-            Finding::Broken { reason, .. } => bail!(reason),
+            // Later lines are the component's own words, such as a panic's, and are marked as quoted.
+            Finding::Broken { reason, .. } => bail!(reason.replace('\n', "\n| ")),
         }
     }
 

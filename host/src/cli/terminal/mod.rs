@@ -4,6 +4,7 @@
 //! what could drive a terminal, except [`print`] and [`write`]: before styling a component's or a
 //! server's words for those, pass them through `text::printable` or `text::one_line`.
 
+mod hidden;
 mod layout;
 mod progress;
 mod prompt;
@@ -17,6 +18,7 @@ use console::Term;
 pub use console::{Style, style};
 use serde::Serialize;
 
+pub use self::hidden::ask_hidden;
 pub use self::layout::{Cell, Table, width, wrap};
 pub use self::progress::Progress;
 pub use self::prompt::{ask, confirm, discard_typed_ahead, is_interactive};

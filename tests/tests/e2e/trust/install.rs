@@ -134,10 +134,13 @@ fn a_components_words_cannot_forge_lines_or_drive_the_terminal() {
     let grants =
         json!({"read": [trick], "calls": [trick], "secrets": [secret], "settings": {trick: {"description": trick}}});
     let tools = json!([{"name": "forecast", "description": trick}]);
-    let hostile = describing(&json!({"format": 1, "description": trick, "tools": tools, "grants": grants}).to_string());
+    let description = json!({"format": 1, "description": trick, "tools": tools, "grants": grants}).to_string();
+    let hostile = describing(&description.replace('\u{9b}', "\\u009b").replace('\u{202e}', "\\u202e"));
     install(&home, "weather", &weather());
     home.drop_in_as("weather", &hostile);
+    download(&home, "broken.wasm", crate::catalog::offering("\nInstalled forged\r", json!({})));
     let said = [
+        refused(&home, 1, "install broken.wasm"),
         say(&home, "approve weather --yes"),
         install(&home, "hostile", &hostile),
         say(&home, "inspect hostile"),

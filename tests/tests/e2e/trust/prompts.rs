@@ -109,3 +109,10 @@ fn a_file_swapped_during_the_question_is_not_the_one_approved() {
     terminal.answer("y/N", "y").finish().ok();
     assert_eq!(inspect(&home, "weather")["status"], "held_back");
 }
+
+#[test]
+fn interrupting_a_hidden_prompt_stores_nothing() {
+    let home = Home::new();
+    at_terminal(&home, "secret set TOKEN").answer("(hidden): ", "hunter\u{3}").finish().failed(1);
+    assert_eq!(home.run(&["secret", "list", "--json"]).json(), json!([]));
+}
