@@ -5,12 +5,12 @@
 //! these modules are private, and only its entry point is public.
 
 mod agent;
+mod apps;
 mod audit;
 mod capability;
 mod catalog;
 pub mod cli;
 mod client;
-mod clients;
 mod config;
 mod disk;
 mod dispatch;

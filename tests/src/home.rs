@@ -107,9 +107,7 @@ impl Home {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary());
         command.args(arguments).env_clear().env("HOME", &self.user).env("USERPROFILE", &self.user);
-        command.envs(
-            ["PATH", "SYSTEMROOT", "TOOLCRIB_STANDARD_DIR"].iter().filter_map(|key| Some((key, env::var_os(key)?))),
-        );
+        command.envs(["PATH", "SYSTEMROOT"].iter().filter_map(|key| Some((key, env::var_os(key)?))));
         command.env("ALL_PROXY", DEAD_END).env("NO_PROXY", "127.0.0.1,localhost,::1");
         command.current_dir(&self.user);
         command

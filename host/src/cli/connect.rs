@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use super::terminal;
+use crate::apps::{self, App, Launch};
 use crate::catalog::Policy;
-use crate::clients::{self, App, Launch};
 use crate::config::Config;
 use crate::disk;
 use crate::home::{Home, expand_tilde};
@@ -42,7 +42,7 @@ impl Connect {
         let (app, file) = (self.client, self.file.clone().map_or_else(|| self.client.file(), Ok)?);
         let untouched = || format!("{} was left alone; mend it, or use --print and edit it by hand", file.display());
         let current = || {
-            let text = clients::read(&file).with_context(untouched)?;
+            let text = apps::read(&file).with_context(untouched)?;
             anyhow::Ok((app.find(&text).with_context(untouched)?.unwrap_or_default(), text))
         };
         if self.print {

@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 
 use super::terminal::{self, Style};
 use super::{review, secret};
+use crate::apps;
 use crate::catalog::Digest;
-use crate::clients;
 use crate::home::Home;
 use crate::secrets::Secrets;
 use crate::text;
@@ -131,9 +131,9 @@ pub fn hand_over_data(data: &Data, component: &str, digest: &Digest, inherit: bo
 /// Running servers follow the change, but some clients never ask for the tools again.
 pub fn name_clients_to_restart(home: &Home) {
     let (stale, current): (Vec<_>, Vec<_>) =
-        clients::registered(home).into_iter().partition(|client| client.needs_restart);
+        apps::registered(home).into_iter().partition(|client| client.needs_restart);
     let titles =
-        |clients: &[clients::Registered]| clients.iter().map(|client| client.title).collect::<Vec<_>>().join(", ");
+        |clients: &[apps::Registered]| clients.iter().map(|client| client.title).collect::<Vec<_>>().join(", ");
     if !stale.is_empty() {
         terminal::status_in(&Style::new().yellow(), "Restart", format!("{} to see the change", titles(&stale)));
     }

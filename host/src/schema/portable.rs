@@ -63,6 +63,9 @@ impl<'a> Rewriter<'a> {
                 (key, _) if key.starts_with('$') || key == "definitions" || key == "dependencies" => continue,
                 ("default", Value::Null) => continue,
                 ("format", format) if !KNOWN_FORMATS.iter().any(|known| format == known) => continue,
+                ("additionalProperties", Value::Bool(true)) if !schema.contains_key("unevaluatedProperties") => {
+                    continue;
+                }
                 ("additionalProperties" | "unevaluatedProperties", Value::Bool(false)) => value.clone(),
                 ("properties" | "patternProperties" | "dependentSchemas", Value::Object(named)) => {
                     let named = named.iter().map(|(name, schema)| Ok((name.clone(), self.schema(schema, depth)?)));

@@ -33,8 +33,8 @@ pub struct Written {
 
 fn data_schema(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"anyOf": [
-        {"type": "array", "items": {}, "maxItems": MAX_ITEMS},
-        {"type": "object", "additionalProperties": true, "maxProperties": MAX_ITEMS},
+        {"type": "array", "items": {"maxProperties": MAX_ITEMS}, "maxItems": MAX_ITEMS},
+        {"type": "object", "maxProperties": MAX_ITEMS},
         {"type": "string", "maxLength": MAX_CONTENT},
     ]})
 }

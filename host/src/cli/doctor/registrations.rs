@@ -6,8 +6,8 @@ use std::path::Path;
 use clap::ValueEnum;
 
 use super::Report;
+use crate::apps::{self, App, Launch};
 use crate::catalog::Policy;
-use crate::clients::{self, App, Launch};
 use crate::config::Config;
 use crate::home::Home;
 
@@ -15,7 +15,7 @@ pub fn check(report: &mut Report, home: &Home) {
     let checks = report.0.len();
     for &app in App::value_variants() {
         let Ok(file) = app.file() else { continue };
-        match clients::read(&file).and_then(|text| app.find(&text)) {
+        match apps::read(&file).and_then(|text| app.find(&text)) {
             Ok(Some(launch)) => check_launch(report, home, app, &launch),
             Ok(None) => {}
             Err(error) => report.warning(app.title(), format!("{}: {error:#}", file.display()), "mend that file"),
