@@ -18,16 +18,14 @@ need_apt() {
 
 # need_conda NAME SPEC: installs a conda-forge package, and puts its programs on the PATH.
 need_conda() {
-    local prefix=$TOOLS/conda-$1 micromamba=micromamba platform
+    local prefix=$TOOLS/conda-$1
     if [ ! -e "$prefix/installed" ]; then
         if ! command -v micromamba >/dev/null; then
-            platform=$(uname -sm | sed 's/Linux/linux/; s/Darwin/osx/; s/x86_64/64/; s/ /-/')
-            curl -fsSL "https://conda.anaconda.org/conda-forge/$platform/micromamba-2.9.0-0.tar.bz2" |
-                tar -xj -C "$TOOLS" bin/micromamba
-            micromamba=$TOOLS/bin/micromamba
+            echo "error: $1 is missing: install it, or install micromamba, which will fetch it" >&2
+            return 1
         fi
         rm -rf "$prefix"
-        "$micromamba" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$2" >/dev/null
+        micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$2" >/dev/null
         touch "$prefix/installed"
     fi
     PATH=$prefix/bin:$PATH

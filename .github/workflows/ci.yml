@@ -32,6 +32,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install --profile default --target wasm32-wasip2,wasm32-wasip1 "$RUSTUP_TOOLCHAIN"
       - uses: Swatinem/rust-cache@v2
         with:

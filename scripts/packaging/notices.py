@@ -39,7 +39,7 @@ def notices(platform: str, guests: Path) -> str:
             if file.is_file() and LICENCE_FILE.match(file.name) and file.suffix != ".rs":
                 users[file.read_text(encoding="utf-8", errors="replace").strip()].append(title)
 
-    parts = ["toolcrib includes these Rust crates, whose source is on crates.io, and CPython with some libraries."]
+    parts = ["toolcrib includes these published Rust crates, unmodified, and CPython with some libraries."]
     parts.append("\n".join(f"{title}: {licence}" for title, licence, _ in found))
     parts += [f"From {', '.join(titles)}:\n\n{text}" for text, titles in users.items()]
     parts.append(output(sys.executable, "-B", "components/python/build.py", "--licences", guests / "python"))
