@@ -3,9 +3,11 @@
 
 mod admission;
 mod clock;
+mod conclude;
 mod correlation;
 mod observe;
 mod output;
+mod perform;
 mod prompts;
 mod provided;
 mod request;
@@ -13,7 +15,6 @@ mod resources;
 mod schedule;
 mod updates;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::FutureExt;
@@ -21,49 +22,32 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 
 pub use self::admission::{Gate, MOST_INSTANCES};
+use self::conclude::audited;
 pub use self::correlation::{Correlation, REQUEST_ID};
 use self::observe::Observation;
 pub use self::output::Output;
+pub use self::perform::Task;
 pub use self::prompts::{Messages, Subject, Suggestions};
 pub use self::request::{Event, Request, new_id};
 pub use self::resources::Listing;
 pub use self::schedule::{run, surviving_panics};
 pub use self::updates::{Activity, Stirrings, Watch};
-use crate::audit::{self, Audit, Outcome, Record};
-use crate::catalog::{Catalog, Component, Snapshot, Tool};
+use crate::audit::{Audit, Record};
+use crate::catalog::{Catalog, Snapshot, Tool};
 use crate::config::Size;
 use crate::failure::{Cause, Failure};
 use crate::home::Home;
-use crate::logging::about_request;
 use crate::sandbox::wit::types;
 use crate::sandbox::{Call, Program};
-use crate::text;
-
-/// A tool's own error can be as large as its memory. This fits any client.
-const LONGEST_ERROR: usize = 80_000;
-
-/// The denials shown to a model. The audit trail has more.
-const MOST_DENIALS_SHOWN: usize = 3;
 
 /// As much as a client may send. Parsed, they can take many times this of the host's memory.
 const LARGEST_NESTED_ARGUMENTS: Size = Size(16 << 20);
-
-const LONGEST_AUDITED_ARGUMENTS: usize = 2000;
 
 pub struct Dispatcher {
     catalog: Catalog,
     audit: Audit,
     activity: Activity,
     home: Home,
-}
-
-/// What is being asked of a component, as the audit trail names it.
-pub struct Task<'a> {
-    pub component: &'a Component,
-    pub name: &'a str,
-    /// Recorded only if the operator has asked for arguments.
-    pub arguments: Option<String>,
-    pub request: Request,
 }
 
 impl Dispatcher {
@@ -170,123 +154,4 @@ impl Dispatcher {
     ) -> Result<Arc<Snapshot>, Failure> {
         request.uncharged(self.catalog.wait_for(|served| has(served) || served.pending.is_empty())).await
     }
-
-    /// Runs `work` on a component under its limits, and audits it.
-    pub async fn perform<T, F>(
-        self: &Arc<Self>,
-        mut task: Task<'_>,
-        work: impl FnOnce(Arc<Program>, Arc<Call>) -> F,
-    ) -> Result<T, Failure>
-    where
-        T: Send + 'static,
-        F: Future<Output = Result<T, Failure>> + Send + 'static,
-    {
-        let observation = Observation::start(&mut task);
-        let Task { component, request, .. } = &task;
-        let mut made = None;
-        let attempt = async {
-            let ticket = (request.depth == 0).then(|| component.gate.join()).transpose()?;
-            let program = request.uncharged(self.catalog.loader.program(&component.code)).await?;
-            let unloadable = |error| {
-                Cause::Unavailable.saying(format!("The component `{}` could not be loaded: {error:#}", component.name))
-            };
-            let program = program.map_err(unloadable)?;
-
-            let call = Call::new(
-                Arc::clone(&component.name),
-                Arc::clone(&component.grants),
-                request.clone(),
-                Some(Arc::clone(self)),
-            );
-            let call = made.insert(call);
-            let admission = match ticket {
-                Some(ticket) => Some(component.gate.admit(ticket, call).await?),
-                // Callers that wait for each other's places would deadlock, so these use their parent's.
-                None if request.parent.as_ref().is_some_and(|parent| self.may_lead(component, parent)) => None,
-                None => Some(component.gate.admit_nested(call).await?),
-            };
-            // The admission lasts as long as the instance does, even after the reply has gone.
-            let work = work(program, Arc::clone(call));
-            let admitted = async move {
-                let _admission = admission;
-                work.await
-            };
-            schedule::run(call, admitted).await
-        };
-        let outcome = attempt.await;
-        self.conclude(&task, made.as_deref(), observation, outcome)
-    }
-
-    /// Whether a call to `from` may come, directly or through others, to call the component `to`.
-    fn may_lead(&self, from: &Component, to: &str) -> bool {
-        let served = self.catalog.current();
-        let (mut seen, mut pending) = (HashSet::new(), vec![from]);
-        while let Some(component) = pending.pop() {
-            if *component.name == *to {
-                return true;
-            }
-            let callees = component.grants.calls.iter().filter_map(|tool| Some(&*served.tools.get(tool)?.component));
-            pending.extend(callees.filter(|callee| seen.insert(&callee.name)));
-        }
-        false
-    }
-
-    /// Adds the denials to a failure, and records the call.
-    fn conclude<T>(
-        &self,
-        task: &Task,
-        call: Option<&Call>,
-        observation: Observation,
-        outcome: Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        let Task { component, name, arguments, request } = task;
-        let (denied, more_denied) = call.map(|call| call.denials.take()).unwrap_or_default();
-        let outcome = outcome.map_err(|mut failure| {
-            if failure.cause == Cause::NeedsInput {
-                return failure;
-            }
-            failure.message = text::shorten(&failure.message, LONGEST_ERROR).into_owned();
-            // The last denials are the likeliest to have caused the failure.
-            let telling: Vec<_> = denied.iter().filter(|denial| !denial.is_incidental()).collect();
-            for denial in &telling[telling.len().saturating_sub(MOST_DENIALS_SHOWN)..] {
-                let explanation = denial.explain(&component.name);
-                if !failure.message.contains(&explanation) {
-                    failure.message = format!("{}\n\n{explanation}", failure.message);
-                }
-                if failure.cause == Cause::ToolError {
-                    failure.cause = Cause::Denied;
-                }
-            }
-            failure
-        });
-
-        let stderr = call.map(|call| call.stderr.text()).unwrap_or_default();
-        if !stderr.is_empty() {
-            about_request!(INFO, request, component = &*component.name, "stderr: {}", text::one_line(&stderr));
-        }
-        let record = Record {
-            version: audit::VERSION,
-            time: audit::now(),
-            request_id: (*request.id).into(),
-            trace_id: request.trace.as_ref().map(|span| span.trace_id().to_string()),
-            component: (*component.name).into(),
-            digest: component.code.digest.as_str().into(),
-            tool: (*name).into(),
-            duration_ms: observation.elapsed_ms(),
-            outcome: outcome.as_ref().map_or_else(|failure| Outcome::Failed(failure.cause), |_| Outcome::Ok),
-            denied: denied.into_iter().map(|denial| denial.without(&component.grants.env_secrets)).collect(),
-            more_denied: (more_denied > 0).then_some(more_denied),
-            parent: request.parent.as_deref().map(Into::into),
-            token: request.token.as_deref().map(Into::into),
-            arguments: arguments.as_deref().map(Into::into),
-        };
-        self.audit.record(&record);
-        observation.end(request, &record);
-        outcome
-    }
-}
-
-/// Arguments as the audit trail keeps them, if the operator has asked it to.
-fn audited(served: &Snapshot, arguments: impl FnOnce() -> String) -> Option<String> {
-    served.config.audit.arguments.then(|| text::shorten(&arguments(), LONGEST_AUDITED_ARGUMENTS).into_owned())
 }

@@ -19,7 +19,7 @@ def write_report() -> None:
     pdfmetrics.registerFont(TTFont("Vera", "Vera.ttf"))
     pdfmetrics.registerFont(UnicodeCIDFont("STSong-Light"))
     canvas = Canvas(str(HERE / "report.pdf"), invariant=True)
-    canvas.setTitle("Boiler report – März")
+    canvas.setTitle("Boiler report \N{EN DASH} März")
     canvas.drawString(72, 720, "The boiler is due for service.")
     canvas.drawString(72, 706, "It costs €80 at the café.")
     canvas.showPage()
