@@ -133,7 +133,8 @@ impl Boundaries {
     fn narrower(&self, folder: &Path) -> PathBuf {
         let harmless = |child: &PathBuf| {
             let hidden = child.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'));
-            !hidden && child.is_dir() && !self.protected.iter().any(|own| own.path.real.starts_with(child))
+            let plain = child.is_dir() && !child.is_symlink();
+            plain && !hidden && !self.protected.iter().any(|own| own.path.real.starts_with(child))
         };
         let children = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let existing = children.filter(harmless).min().filter(|_| folder.parent().is_some());
