@@ -62,7 +62,11 @@ impl Gate {
 
     pub async fn admit(&self, ticket: Ticket, call: &Call) -> Result<Admission, Failure> {
         let wait = async {
-            let places = (ticket, acquire(&self.leading).await, RUNNING.acquire().await.expect("it is never closed"));
+            let leading = acquire(&self.leading).await;
+            if let Some(backlog) = &call.request.backlog {
+                backlog.until_there_is_room().await;
+            }
+            let places = (ticket, leading, RUNNING.acquire().await.expect("it is never closed"));
             Ok(Admission { _running: acquire(&self.running).await, _for_a_client: Some(places) })
         };
         call.bounded(wait).await.map_err(in_the_queue)

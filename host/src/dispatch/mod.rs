@@ -2,6 +2,7 @@
 //! arguments, admit the call, hold it to its deadline, check the result, and audit it.
 
 mod admission;
+mod backlog;
 mod clock;
 mod conclude;
 mod correlation;
@@ -22,6 +23,7 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 
 pub use self::admission::{Gate, MOST_INSTANCES};
+pub use self::backlog::Backlog;
 use self::conclude::audited;
 pub use self::correlation::{Correlation, REQUEST_ID};
 use self::observe::Observation;

@@ -9,8 +9,8 @@ use opentelemetry::trace::SpanContext;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::Correlation;
 use super::clock::Clock;
+use super::{Backlog, Correlation};
 use crate::capability::Access;
 use crate::capability::client::Client;
 use crate::failure::{Cause, Failure};
@@ -36,6 +36,8 @@ pub struct Request {
     pub cancel: CancellationToken,
     /// Present if the client wants progress or logs.
     pub events: Option<mpsc::Sender<Event>>,
+    /// Present if replies share one stream, where they would pile up unread.
+    pub backlog: Option<Backlog>,
     /// Present if the component may ask the client something.
     pub client: Option<Arc<Client>>,
     /// For a nested call: the component that made it, its deadline, and how far down it is.
@@ -73,6 +75,7 @@ impl Request {
             token: None,
             cancel,
             events: None,
+            backlog: None,
             client: None,
             parent: None,
             deadline: None,

@@ -27,6 +27,7 @@ where
     F: Future<Output = Result<T, Failure>>,
 {
     let mut request = super::caller::request(context);
+    request.backlog = server.backlog.clone();
     let mut audience = Audience {
         context,
         progress: context.meta.get_progress_token(),

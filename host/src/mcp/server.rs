@@ -18,13 +18,14 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::changes::{self, Interests};
 use super::{prompts, resources, tools};
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Backlog, Dispatcher};
 
 pub struct Server {
     pub(super) dispatcher: Arc<Dispatcher>,
     /// Set by old-era clients for the session. New-era ones send it with each request.
     pub(super) log_level: Mutex<Option<LoggingLevel>>,
     pub(super) interests: Interests,
+    pub(super) backlog: Option<Backlog>,
     /// Fires when the connection ends, or the server stops taking requests.
     pub(super) closing: CancellationToken,
     _close_on_drop: DropGuard,
@@ -32,12 +33,13 @@ pub struct Server {
 
 impl Server {
     /// Subscriptions end when `closing` fires. Calls in flight go on.
-    pub fn new(dispatcher: Arc<Dispatcher>, closing: &CancellationToken) -> Self {
+    pub fn new(dispatcher: Arc<Dispatcher>, closing: &CancellationToken, backlog: Option<Backlog>) -> Self {
         let closing = closing.child_token();
         Self {
             dispatcher,
             log_level: Mutex::new(None),
             interests: Interests::default(),
+            backlog,
             _close_on_drop: closing.clone().drop_guard(),
             closing,
         }

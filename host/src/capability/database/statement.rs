@@ -63,7 +63,7 @@ impl Connection {
         }
         drop(rows);
         // Read last: stepping prepares the statement again if the schema has changed.
-        result.columns = statement.column_names().into_iter().map(str::to_owned).collect();
+        result.columns = statement.column_names().map(str::to_owned).collect();
         Ok(result)
     }
 

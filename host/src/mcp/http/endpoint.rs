@@ -48,7 +48,7 @@ impl Endpoint {
             .with_json_response(true);
         let server = {
             let (dispatcher, drain) = (Arc::clone(&dispatcher), shutdown.drain.clone());
-            move || Ok(Server::new(Arc::clone(&dispatcher), &drain))
+            move || Ok(Server::new(Arc::clone(&dispatcher), &drain, None))
         };
         let mcp = StreamableHttpService::new(server, Arc::clone(&sessions.running), options);
         let health = Health::new(Arc::clone(&dispatcher), deployment);

@@ -23,16 +23,13 @@ use tokio_util::sync::CancellationToken;
 
 use self::lines::Lines;
 use super::Server;
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Backlog, Dispatcher};
 
 /// How long calls may go on after the end of input. Clients send SIGTERM after 2 s.
 const GRACE: Duration = Duration::from_millis(1500);
 
 /// How long the calls stopped then have to say so.
 const LAST_WORDS: Duration = Duration::from_millis(200);
-
-/// With this much unread by the client, no more requests are read until it catches up.
-const MOST_UNSENT: usize = 16 << 20;
 
 /// Serves until input ends, output breaks, or `stop` fires.
 pub async fn serve(dispatcher: Arc<Dispatcher>, stop: CancellationToken) -> Result<()> {
@@ -43,13 +40,14 @@ pub async fn serve(dispatcher: Arc<Dispatcher>, stop: CancellationToken) -> Resu
     let transport = Stdio { lines: Lines::new(input), outbox: Arc::clone(&outbox), input_ended: input_ended.clone() };
 
     let session = async {
-        match Server::new(dispatcher, &input_ended).serve_with_ct(transport, abort.clone()).await {
+        let server = Server::new(dispatcher, &input_ended, Some(outbox.backlog.clone()));
+        match server.serve_with_ct(transport, abort.clone()).await {
             Ok(running) => drop(running.waiting().await?),
             // Some clients start a server just to see that it starts.
             Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {}
             Err(error) => return Err(error.into()),
         }
-        outbox.until_unsent_is_at_most(0).await;
+        outbox.backlog.until_empty().await;
         Ok(())
     };
     let time_is_up = async {
@@ -71,22 +69,18 @@ pub async fn serve(dispatcher: Arc<Dispatcher>, stop: CancellationToken) -> Resu
 /// Replies on their way out. Those that are ready together go in one write.
 #[derive(Default)]
 struct Outbox {
-    state: Mutex<Unsent>,
+    waiting: Mutex<Vec<u8>>,
     filled: Notify,
-    drained: Notify,
-}
-
-#[derive(Default)]
-struct Unsent {
-    waiting: Vec<u8>,
-    being_written: usize,
+    backlog: Backlog,
 }
 
 impl Outbox {
     fn push(&self, message: &impl serde::Serialize) {
-        let waiting = &mut self.state.lock().waiting;
+        let mut waiting = self.waiting.lock();
+        let before = waiting.len();
         serde_json::to_writer(&mut *waiting, message).expect("messages are plain data");
         waiting.push(b'\n');
+        self.backlog.add(waiting.len() - before);
         self.filled.notify_one();
     }
 
@@ -94,29 +88,10 @@ impl Outbox {
     async fn write_to(self: Arc<Self>, mut output: pipes::Output) -> std::io::Result<Infallible> {
         loop {
             self.filled.notified().await;
-            let batch = {
-                let mut state = self.state.lock();
-                state.being_written = state.waiting.len();
-                std::mem::take(&mut state.waiting)
-            };
+            let batch = std::mem::take(&mut *self.waiting.lock());
             output.write_all(&batch).await?;
             output.flush().await?;
-            self.state.lock().being_written = 0;
-            self.drained.notify_waiters();
-        }
-    }
-
-    async fn until_unsent_is_at_most(&self, bytes: usize) {
-        loop {
-            let drained = self.drained.notified();
-            let unsent = {
-                let state = self.state.lock();
-                state.waiting.len() + state.being_written
-            };
-            if unsent <= bytes {
-                return;
-            }
-            drained.await;
+            self.backlog.remove(batch.len());
         }
     }
 }
@@ -133,9 +108,9 @@ impl Transport<RoleServer> for Stdio {
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
         self.outbox.push(&message);
         // Waiting here is what holds back a tool's progress and logs.
-        let outbox = Arc::clone(&self.outbox);
+        let backlog = self.outbox.backlog.clone();
         async move {
-            outbox.until_unsent_is_at_most(MOST_UNSENT).await;
+            backlog.until_there_is_room().await;
             Ok(())
         }
     }
@@ -144,7 +119,7 @@ impl Transport<RoleServer> for Stdio {
         loop {
             // Lets the calls already read run before more are taken from a long pipeline.
             tokio::task::coop::consume_budget().await;
-            self.outbox.until_unsent_is_at_most(MOST_UNSENT).await;
+            self.outbox.backlog.until_there_is_room().await;
             let Some(line) = self.lines.next().await else {
                 self.input_ended.cancel();
                 return None;
