@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from calls import SUM, round_trips
 from client import Client, ToolError
 from figures import Figure
 from scene import Home, Usage
@@ -66,23 +67,34 @@ def starting(warm: Home, empty: Home, crowded: Home, hello: Path, python_sdk: li
     yield Figure(f"The same with {DROP_INS} drop-ins, against none", took["crowded"], took["warm"], "ms", 3)
 
 
+def call_each(client: Client) -> None:
+    client.call("calculate", expression="1 + 1")
+    client.call("search_documents", query="sandbox")
+    client.call("list_directory")
+    client.call("query_sql", query="SELECT count(*) FROM t", database="a.db")
+    client.call("draw_chart", kind="bar", series=[{"values": [1, 2]}])
+    for tool, argument in [("web_search", "query"), ("search_github_repos", "username"), ("fetch_url_text", "url")]:
+        with contextlib.suppress(ToolError):
+            client.call(tool, **{argument: NOWHERE if argument == "url" else "a"})
+
+
 def idling(home: Home) -> Iterator[Figure]:
     """`home` has the OFFLINE config."""
     with contextlib.closing(sqlite3.connect(home.workspace / "a.db")) as database:
         database.execute("CREATE TABLE t(n)")
     with home.serve() as client:
         client.request("tools/list", {})
-        client.call("calculate", expression="1 + 1")
-        client.call("search_documents", query="sandbox")
-        client.call("list_directory")
-        client.call("query_sql", query="SELECT count(*) FROM t", database="a.db")
-        client.call("draw_chart", kind="bar", series=[{"values": [1, 2]}])
-        for tool, argument in [("web_search", "query"), ("search_github_repos", "username"), ("fetch_url_text", "url")]:
-            with contextlib.suppress(ToolError):
-                client.call(tool, **{argument: NOWHERE if argument == "url" else "a"})
+        call_each(client)
+        busy = Usage.of(client)
         time.sleep(3)
         before = Usage.of(client)
         time.sleep(IDLE_SECONDS)
         after = Usage.of(client)
-    yield Figure("Idle, after calling each Rust component: resident", after.resident_mib, None, "MiB", 40)
+        [first] = round_trips(client, SUM, 1, b"5555")
+        time.sleep(1)
+        [later] = round_trips(client, SUM, 1, b"5555")
+    yield Figure("Resident, just after calling each Rust component", busy.resident_mib, None, "MiB", None)
+    yield Figure("Resident when idle after that", after.resident_mib, None, "MiB", 40)
     yield Figure(f"Idle for {IDLE_SECONDS} s", after.wake_ups - before.wake_ups, None, "wake-ups", 0)
+    yield Figure("The first `calculate` after that", first, None, "µs", None)
+    yield Figure("Another, a second later", later, None, "µs", None)

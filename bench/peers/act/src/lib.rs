@@ -7,7 +7,7 @@ struct Question {
     expression: String,
 }
 
-#[act_component(name = "adder", version = "0.1.0", description = "Adds whole numbers")]
+#[act_component]
 mod component {
     use super::*;
 
