@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use notify::event::{AccessKind, AccessMode};
-use notify::{Event, EventKind, PollWatcher, RecursiveMode};
+use notify::{Event, EventKindMask, PollWatcher, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -44,11 +43,11 @@ impl Watcher {
                 }
             }
         };
-        let inner = match notify::recommended_watcher(handler()) {
+        // Not reads: reloading makes them, and so does every call that opens the default workspace.
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+        let inner = match RecommendedWatcher::new(handler(), config.clone()) {
             Ok(native) => Some(Box::new(native) as Box<dyn notify::Watcher + Send>),
-            Err(_) => PollWatcher::new(handler(), notify::Config::default().with_poll_interval(POLL))
-                .ok()
-                .map(|poll| Box::new(poll) as _),
+            Err(_) => PollWatcher::new(handler(), config.with_poll_interval(POLL)).ok().map(|poll| Box::new(poll) as _),
         };
         Self { home: home.clone(), inner, watched: BTreeSet::new(), names, changed }
     }
@@ -103,10 +102,6 @@ impl Changes {
 }
 
 fn matters(event: &Event, names: &BTreeSet<OsString>) -> bool {
-    // Reading the files is an event too, and reloading reads them.
-    if matches!(event.kind, EventKind::Access(kind) if kind != AccessKind::Close(AccessMode::Write)) {
-        return false;
-    }
     let known = |path: &PathBuf| {
         path.extension().is_some_and(|end| end == "wasm") || path.file_name().is_some_and(|name| names.contains(name))
     };

@@ -67,6 +67,15 @@ impl Usage {
 impl Folder {
     /// Opens the folder without following any link, so that one swapped in later leads nowhere.
     fn open(&self) -> io::Result<Dir> {
+        // One system call. Any failure, such as an old kernel's, is left to the portable way.
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+            let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+            if let Ok(folder) = openat2(CWD, &self.real, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+                return Ok(Dir::from_std_file(folder.into()));
+            }
+        }
         let anchor = self.real.ancestors().last().unwrap_or(&self.real);
         let mut folder = Dir::open_ambient_dir(anchor, cap_std::ambient_authority())?;
         for part in self.real.components().filter(|part| matches!(part, Component::Normal(_))) {
