@@ -94,7 +94,7 @@ impl Loader {
             }
         }
         let link = move || sandbox.link(&uncached.as_deref().map_or(Compiled::File(&path), Compiled::Bytes));
-        spawn_blocking(link).await?.map(Arc::new)
+        spawn_blocking(link).await?
     }
 
     async fn compile_into(&self, path: &Path, code: &Code, priority: Priority) -> Result<()> {

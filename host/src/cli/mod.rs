@@ -100,8 +100,11 @@ pub fn main() -> ExitCode {
         job.run();
     }
     // One thread: see `dispatch::schedule`.
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().thread_keep_alive(THREAD_KEEP_ALIVE).build();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .thread_keep_alive(THREAD_KEEP_ALIVE)
+        .on_thread_park(crate::sandbox::sweep)
+        .build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(run(cli));
         // A thread may be stuck in a system call, and nothing that it could still do is awaited.

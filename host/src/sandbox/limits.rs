@@ -59,6 +59,7 @@ impl Limits {
 
 /// One budget for all of an instance's memories and tables. Wasmtime's own limiter counts each apart.
 pub struct MemoryBudget {
+    size: usize,
     left: usize,
     /// A refused growth is an ordinary error to the guest, so what it does next is put down to this.
     pub exceeded: bool,
@@ -66,7 +67,11 @@ pub struct MemoryBudget {
 
 impl MemoryBudget {
     pub fn new(size: Size) -> Self {
-        Self { left: size.bytes(), exceeded: false }
+        Self { size: size.bytes(), left: size.bytes(), exceeded: false }
+    }
+
+    pub fn used(&self) -> usize {
+        self.size - self.left
     }
 
     fn take(&mut self, bytes: usize) -> bool {

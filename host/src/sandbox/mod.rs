@@ -6,6 +6,8 @@ mod limits;
 mod plain;
 mod program;
 mod provider;
+mod resident;
+mod spent;
 mod state;
 mod streams;
 mod ticker;
@@ -23,6 +25,8 @@ use wasmtime::component::{Component, Linker};
 pub use self::call::Call;
 pub use self::limits::Limits;
 pub use self::program::Program;
+use self::resident::Resident;
+pub use self::spent::sweep;
 pub use self::state::State;
 use self::ticker::Ticker;
 use crate::capability;
@@ -39,6 +43,7 @@ pub struct Sandbox {
     pooled: Option<Runtime>,
     on_demand: Runtime,
     ticker: Arc<Ticker>,
+    resident: Arc<Resident>,
     empty_folder: Arc<File>,
 }
 
@@ -50,14 +55,17 @@ struct Runtime {
 impl Sandbox {
     /// `instances` is the most that will ever be alive at once: a pool fails when full.
     pub fn new(home: &Home, instances: u32) -> Result<Self> {
-        let (pooled, on_demand) = (engine::pooled(instances), engine::on_demand()?);
+        let (pooled, on_demand) = (engine::pooled(instances + spent::MOST), engine::on_demand()?);
         let engines: Vec<_> = pooled.iter().chain([&on_demand]).cloned().collect();
-        let ticker = Ticker::start(move || engines.iter().for_each(Engine::increment_epoch))?;
+        let resident = Arc::new(Resident::default());
+        let idle = Arc::clone(&resident);
+        let ticker = Ticker::start(move || engines.iter().for_each(Engine::increment_epoch), move || idle.trim())?;
         let runtime = |engine| Runtime { engine, linker: OnceLock::new() };
         Ok(Self {
             pooled: pooled.map(runtime),
             on_demand: runtime(on_demand),
             ticker: Arc::new(ticker),
+            resident,
             empty_folder: Arc::new(empty_folder(home).context("cannot make an empty folder for sandboxes")?),
         })
     }
@@ -67,7 +75,7 @@ impl Sandbox {
         engine::fingerprint(&self.on_demand.engine)
     }
 
-    pub fn link(&self, code: &Compiled) -> Result<Program> {
+    pub fn link(&self, code: &Compiled) -> Result<Arc<Program>> {
         let pooled = self.pooled.as_ref().and_then(|runtime| Some((runtime, runtime.load(code).ok()?)));
         let (runtime, component) = match pooled {
             Some(fits) => fits,
@@ -81,7 +89,11 @@ impl Sandbox {
             }
             Err(anyhow!("it needs the import `{import}`, which toolcrib does not provide; build it without that, or compose it with a component that exports it ({})", error.root_cause()))
         })?;
-        Ok(Program::new(linked, Arc::clone(&self.ticker), Arc::clone(&self.empty_folder)))
+        let program = Arc::new(Program::new(linked, Arc::clone(&self.ticker), Arc::clone(&self.empty_folder)));
+        if let Compiled::File(_) = code {
+            self.resident.add_mapped(&program);
+        }
+        Ok(program)
     }
 }
 

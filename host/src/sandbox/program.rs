@@ -1,6 +1,7 @@
 //! Compiled, linked code, and calling its exports in a fresh instance.
 
 use std::fs::File;
+use std::ops::Range;
 use std::sync::Arc;
 
 use wasmtime::component::{Component, ComponentExportIndex, ComponentNamedList, InstancePre, Lift, Lower};
@@ -9,7 +10,7 @@ use super::plain::{self, Exports, Function};
 use super::state::new_store;
 use super::ticker::Ticker;
 use super::wit::types;
-use super::{Call, State, trap};
+use super::{Call, State, spent, trap};
 use crate::capability::client;
 use crate::failure::{Cause, Failure};
 
@@ -66,19 +67,27 @@ impl Program {
                 instance.get_func(&mut store, function.index).expect("the index is of this component's function");
             function.call_async(&mut store, &parameters, &mut results).await
         };
-        match run.await {
+        let outcome = match run.await {
             // Once there is a result, only the guest's tidying up can have failed, in memory that is about to go.
             // componentize-js 0.19 often does there, after `fetch`, by freeing a buffer twice.
             Err(error) if !plain::has_returned(&results) => Err(trap::explain(store.data(), &error)),
             _ => returned(store.data(), (plain::outcome(results.pop()),)),
-        }
+        };
+        spent::retire(store);
+        outcome
+    }
+
+    /// The addresses of its compiled code.
+    pub(super) fn image(&self) -> Range<usize> {
+        let image = self.linked.component().image_range();
+        image.start as usize..image.end as usize
     }
 
     pub(super) fn export(&self, interface: &str, function: &str) -> Option<ComponentExportIndex> {
         export(self.linked.component(), interface, function)
     }
 
-    /// Runs one export in a new instance, which is gone when this returns.
+    /// Runs one export in a new instance, which never runs again.
     pub(super) async fn invoke<P, R, T>(
         &self,
         call: &Arc<Call>,
@@ -98,10 +107,12 @@ impl Program {
             let instance = self.linked.instantiate_async(&mut store).await?;
             instance.get_typed_func::<P, R>(&mut store, function)?.call_async(&mut store, parameters).await
         };
-        match run.await {
+        let outcome = match run.await {
             Ok(results) => finish(store.data(), results),
             Err(error) => Err(trap::explain(store.data(), &error)),
-        }
+        };
+        spent::retire(store);
+        outcome
     }
 }
 
