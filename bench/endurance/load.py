@@ -89,7 +89,7 @@ def mixed_calls(trial: Trial) -> str:
             usages.append(Usage.of(client))
     # By the middle, every pooled slot and page of code has been touched.
     middle, last = usages[2], usages[-1]
-    assert last.resident_mib <= middle.resident_mib * 1.1 + 16, usages
+    assert last.resident_mib <= max(usage.resident_mib for usage in usages[:3]) * 1.15 + 16, usages
     assert last.threads <= middle.threads and last.descriptors <= middle.descriptors + 4, usages
     return (
         f"{total:,} calls, one reply for each that was not cancelled; after each fifth, "

@@ -31,6 +31,10 @@ const GRACE: Duration = Duration::from_millis(1500);
 /// How long the calls stopped then have to say so.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
+/// Out of Tokio's 128 for a turn. So a long pipeline is taken 32 calls at a time, and the backlog
+/// counts their replies before more are read.
+const COST_OF_A_MESSAGE: u32 = 4;
+
 /// Serves until input ends, output breaks, or `stop` fires.
 pub async fn serve(dispatcher: Arc<Dispatcher>, stop: CancellationToken) -> Result<()> {
     let (input, output, _restore_on_drop) = pipes::open()?;
@@ -117,8 +121,9 @@ impl Transport<RoleServer> for Stdio {
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            // Lets the calls already read run before more are taken from a long pipeline.
-            tokio::task::coop::consume_budget().await;
+            for _ in 0..COST_OF_A_MESSAGE {
+                tokio::task::coop::consume_budget().await;
+            }
             self.outbox.backlog.until_there_is_room().await;
             let Some(line) = self.lines.next().await else {
                 self.input_ended.cancel();
