@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,14 @@ def manifest(version: str, tools: list[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
+def pack(folder: Path, bundle: Path) -> Path:
+    """A zip of files alone: the official unpacker fails on an entry for a folder."""
+    with zipfile.ZipFile(bundle, "w", zipfile.ZIP_DEFLATED) as packed:
+        for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+            packed.write(file, file.relative_to(folder))
+    return bundle
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / "dist")
@@ -65,7 +74,7 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         archive, bundle = Path(folder, name), Path(folder, "bundle")
-        tools = json.loads(output(binary, "--home", Path(folder, "home"), "list", "--json"))["tools"]
+        tools = json.loads(output(binary, "--home", Path(folder, "home"), "list", "--json"))
         if not any(tool["name"] == "run_python" for tool in tools):
             sys.exit("error: this binary was built without run_python; install Python 3 with pip and venv, then retry")
 
@@ -81,9 +90,9 @@ def main() -> None:
         (bundle / "manifest.json").write_text(json.dumps(manifest(version, tools), indent=2) + "\n")
 
         kind = "zip" if sys.platform == "win32" else "gztar"
-        made = [
+        made: list[str | Path] = [
             shutil.make_archive(str(options.out / name), kind, folder, name),
-            shutil.move(shutil.make_archive(str(bundle), "zip", bundle), options.out / f"{name}.mcpb"),
+            pack(bundle, options.out / f"{name}.mcpb"),
             shutil.copy(archive / NOTICES, options.out),
         ]
     sums = "".join(f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in map(Path, made))

@@ -42,5 +42,7 @@ def notices(platform: str, guests: Path) -> str:
     parts = ["toolcrib includes these published Rust crates, unmodified, and CPython with some libraries."]
     parts.append("\n".join(f"{title}: {licence}" for title, licence, _ in found))
     parts += [f"From {', '.join(titles)}:\n\n{text}" for text, titles in users.items()]
+    for font in sorted((ROOT / "components" / "charts" / "licences").iterdir()):
+        parts.append(f"From the font {font.stem}:\n\n{font.read_text(encoding='utf-8').strip()}")
     parts.append(output(sys.executable, "-B", "components/python/build.py", "--licences", guests / "python"))
     return f"\n\n{'=' * 80}\n\n".join(parts)
