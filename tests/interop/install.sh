@@ -23,7 +23,10 @@ bundle/server/toolcrib call calculate expression=6*7 | grep -q 42
 # Cargo keeps a checkout of its own, which has to go too.
 cargo_home=${CARGO_HOME:-$HOME/.cargo}
 git clone --quiet "$ROOT" "$SCRATCH/source"
-cargo install --quiet --locked --debug --git "file://$SCRATCH/source" --root "$SCRATCH/installed" --target-dir "$TARGET" toolcrib
+# Dependencies are reused. A setting of its own keeps cargo from reusing the checkout's binary too.
+cargo install --locked --debug --config 'profile.dev.package.toolcrib.debug="line-tables-only"' \
+    --git "file://$SCRATCH/source" --root "$SCRATCH/installed" --target-dir "$TARGET" toolcrib 2>&1 | tee installing.txt
+grep -q 'Compiling toolcrib ' installing.txt
 checkout=$(grep -lF "$SCRATCH/source" "$cargo_home"/git/db/source-*/FETCH_HEAD | xargs dirname | xargs basename)
 rm -rf "$SCRATCH/source" "$cargo_home/git/db/${checkout:?}" "$cargo_home/git/checkouts/$checkout"
 "$SCRATCH/installed/bin/toolcrib" demo >demo.txt
