@@ -99,6 +99,7 @@ def reading(home: Home, filesystem_server: list[str]) -> Iterator[Figure]:
 
 def beside_spinning(home: Home, unruly: Path) -> Iterator[Figure]:
     home.drop_in("unruly", unruly)
+    home.warm()
     with home.serve() as client:
         client.call("unruly__count")
         round_trips(client, SUM, 10, b"5555")

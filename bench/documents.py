@@ -116,9 +116,9 @@ def measure(binary: Path, scratch: Path) -> list[dict[str, Any]]:
             assert added == count, added
             for kind, asked, target in [("five words", questions, SEARCH_TARGET), ("one rare word", rare, None)]:
                 ours, native = search_times(client, home / "data" / "documents.db", asked)
-                name = f"search_documents, {count:,} documents, {kind}, against native FTS5"
+                name = f"`search_documents`, {count:,} documents, {kind}, against native FTS5"
                 rows.append(row(name, ours, native, "ms", target))
-    name = f"import_documents, {LARGE:,} documents against {SMALL:,}"
+    name = f"`import_documents`, {LARGE:,} documents against {SMALL:,}"
     return [*rows, row(name, seconds[LARGE], seconds[SMALL], "s", IMPORT_TARGET)]
 
 

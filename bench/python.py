@@ -56,7 +56,7 @@ def measure(binary: Path, scratch: Path) -> list[dict[str, Any]]:
     ours, usual, bare = (round(statistics.median(times), 3) for times in zip(*rounds[WARM_UP_ROUNDS:], strict=True))
     return [
         {
-            "measure": f"A small script, against {against}",
+            "measure": f"`run_python`, a small script, against {against}",
             "ours": ours,
             "baseline": baseline,
             "unit": "ms",

@@ -85,8 +85,8 @@ def measure(binary: Path, scratch: Path) -> list[dict[str, Any]]:
             return {"measure": name, "ours": mine, "baseline": baseline, "unit": "ms", "target": TARGET}
 
         return [
-            row(f"search_files by content, {FILES:,} files", NEEDLE, regex=False),
-            row(f"search_files by regular expression, {FILES:,} files", r"retry_\w+ = \d+;", regex=True),
+            row(f"`search_files` by content, {FILES:,} files", NEEDLE, regex=False),
+            row(f"`search_files` by regular expression, {FILES:,} files", r"retry_\w+ = \d+;", regex=True),
         ]
 
 

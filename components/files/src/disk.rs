@@ -107,32 +107,46 @@ pub fn make_folder(path: &Path) -> Result<(), ErrorCode> {
 
 /// A path that a caller gave follows links. A name from a listing does not, which also saves the
 /// host two system calls for each file.
-pub struct Folder(Descriptor);
+pub enum Folder {
+    /// Open from the start.
+    Granted(&'static Descriptor),
+    Opened(Descriptor),
+}
 
 impl Folder {
     pub fn open(path: &Path) -> Result<Self, ErrorCode> {
-        root_of(path).and_then(|(root, rest)| Self::open_at(root, rest, PathFlags::SYMLINK_FOLLOW))
+        match root_of(path)? {
+            (root, ".") if is_granted(path) => Ok(Self::Granted(root)),
+            (root, rest) => Self::open_at(root, rest, PathFlags::SYMLINK_FOLLOW),
+        }
     }
 
     fn open_at(parent: &Descriptor, name: &str, follow: PathFlags) -> Result<Self, ErrorCode> {
-        parent.open_at(follow, name, OpenFlags::DIRECTORY, DescriptorFlags::READ).map(Self)
+        parent.open_at(follow, name, OpenFlags::DIRECTORY, DescriptorFlags::READ).map(Self::Opened)
+    }
+
+    fn handle(&self) -> &Descriptor {
+        match self {
+            Self::Granted(handle) => handle,
+            Self::Opened(handle) => handle,
+        }
     }
 
     pub fn folder(&self, name: &str) -> Result<Self, ErrorCode> {
-        Self::open_at(&self.0, name, PathFlags::empty())
+        Self::open_at(self.handle(), name, PathFlags::empty())
     }
 
     pub fn file(&self, name: &str) -> Result<File, ErrorCode> {
-        File::open_at(&self.0, name, PathFlags::empty())
+        File::open_at(self.handle(), name, PathFlags::empty())
     }
 
     pub fn status(&self, name: &str) -> Result<Status, ErrorCode> {
-        status_at(&self.0, name, PathFlags::empty())
+        status_at(self.handle(), name, PathFlags::empty())
     }
 
     /// The entries, sorted by name, and how many more have names that are not Unicode.
     pub fn entries(&self) -> Result<(Vec<(String, Kind)>, usize), ErrorCode> {
-        let stream = self.0.read_directory()?;
+        let stream = self.handle().read_directory()?;
         let (mut entries, mut unnamed) = (Vec::new(), 0);
         loop {
             match stream.read_directory_entry() {
