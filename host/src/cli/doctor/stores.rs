@@ -13,7 +13,6 @@ use crate::config::Size;
 use crate::disk;
 use crate::dispatch::{Dispatcher, Request};
 use crate::home::Home;
-use crate::secrets::Secrets;
 
 const RESTORE: &str = "restore it from a backup, or move it away to start afresh";
 
@@ -92,7 +91,7 @@ fn check_modes(report: &mut Report, home: &Home) {
         (home.components(), 0o022, "change", "go-w"),
         (home.cache(), 0o022, "change", "go-w"),
         (home.data(), 0o066, "read or change", "go="),
-        (Secrets::path(home), 0o066, "read or change", "go="),
+        (crate::secrets::Secrets::path(home), 0o066, "read or change", "go="),
     ] {
         if allows(&path, bits) && allows(home.root(), 0o011) {
             let path = path.display();

@@ -44,9 +44,14 @@ async fn a_url_is_reached_with_its_token() {
     assert_eq!(call(&["--token", token.trim()]).json()["result"], "42");
     assert_has!(call(&[]).failed(1), "--token");
     assert_has!(call(&["--token", "wrong"]).failed(1), "did not accept the token");
+}
 
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_url_whose_server_has_stopped_is_named() {
+    let home = Home::new();
+    let mut service = Service::start(&home).await;
     let url = service.url.clone();
-    let mut service = service;
     service.terminate();
     service.exited().await;
     assert_has!(home.run(&["list", "--server", &url]).failed(1), &url, "refused");

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
-use toolcrib_tests::{Client, DeadEnd, Era, Home, assert_has, python, repository};
+use toolcrib_tests::{DeadEnd, Home, assert_has, python, repository};
 
 /// An HTTPS site signed by a private root, and a proxy that needs a login and tunnels only to that site.
 struct Office {
@@ -51,7 +51,7 @@ async fn the_systems_roots_are_trusted() {
     let (office, home) = (Office::start().await, Home::new());
     let mut server = home.configure(&format!("[components.fetch]\nnet = ['{}']", office.site)).command(&["serve"]);
     server.env("SSL_CERT_FILE", root());
-    let client = Client::start(server, Era::New).await;
+    let client = toolcrib_tests::Client::start(server, toolcrib_tests::Era::New).await;
     assert_eq!(client.ok("fetch_url_text", json!({"url": office.site})).await["text"], "Over TLS");
 }
 

@@ -3,7 +3,6 @@
 use opentelemetry_proto::tonic::metrics::v1::{metric, number_data_point};
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use serde_json::json;
-use tokio::net::TcpListener;
 use toolcrib_tests::{Client, Era, Home, Service, assert_has, eventually};
 
 use super::collector::{Collector, Decoded, attribute, text};
@@ -118,7 +117,7 @@ async fn what_is_queued_is_sent_on_exit() {
 #[cfg(unix)]
 async fn a_collector_that_never_answers_holds_up_neither_calls_nor_the_exit() {
     for protocol in PROTOCOLS {
-        let (home, silent) = (relaying_home(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+        let (home, silent) = (relaying_home(), tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap());
         let endpoint = format!("http://{}", silent.local_addr().unwrap());
         let small_queues = [("OTEL_BSP_MAX_QUEUE_SIZE", "2"), ("OTEL_BLRP_MAX_QUEUE_SIZE", "2")];
         let mut service = Service::start_with(&home, &exporting(&endpoint, protocol, &small_queues)).await;
