@@ -23,7 +23,9 @@ bundle/server/toolcrib call calculate expression=6*7 | grep -q 42
 # Cargo keeps a checkout of its own, which has to go too.
 cargo_home=${CARGO_HOME:-$HOME/.cargo}
 git clone --quiet "$ROOT" "$SCRATCH/source"
-# Dependencies are reused. A setting of its own keeps cargo from reusing the checkout's binary too.
+# Dependencies are reused. Cargo would take any earlier build of toolcrib for this one too, so those
+# are cleaned away, and a setting of its own keeps this build from being taken for the checkout's.
+(cd "$ROOT" && cargo clean --quiet --locked --package toolcrib)
 cargo install --locked --debug --config 'profile.dev.package.toolcrib.debug="line-tables-only"' \
     --git "file://$SCRATCH/source" --root "$SCRATCH/installed" --target-dir "$TARGET" toolcrib 2>&1 | tee installing.txt
 grep -q 'Compiling toolcrib ' installing.txt
