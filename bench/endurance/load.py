@@ -87,10 +87,10 @@ def mixed_calls(trial: Trial) -> str:
             run_mixed(client, total // 5, random)
             time.sleep(SETTLING_SECONDS)
             usages.append(Usage.of(client))
-    # By the middle, every pooled slot and page of code has been touched.
-    middle, last = usages[2], usages[-1]
+    first, last = usages[0], usages[-1]
+    # Memory rises while the pool's slots and stacks are first touched, so its baseline is the early peak.
     assert last.resident_mib <= max(usage.resident_mib for usage in usages[:3]) * 1.15 + 16, usages
-    assert last.threads <= middle.threads and last.descriptors <= middle.descriptors + 4, usages
+    assert last.threads <= first.threads and last.descriptors <= first.descriptors + 4, usages
     return (
         f"{total:,} calls, one reply for each that was not cancelled; after each fifth, "
         f"MiB {[round(usage.resident_mib) for usage in usages]}, threads {[usage.threads for usage in usages]}, "
