@@ -8,7 +8,6 @@ tool's own statement on the tool's own file, interleaved with the tool. It makes
 from __future__ import annotations
 
 import argparse
-import fcntl
 import itertools
 import json
 import sqlite3
@@ -22,6 +21,7 @@ from random import Random
 from typing import Any
 
 from client import Client
+from scene import wait_until_idle
 
 RELEASE_BUILD = Path(__file__).resolve().parent.parent / "target" / "release" / "toolcrib"
 SMALL, LARGE = 5_000, 50_000
@@ -120,13 +120,6 @@ def measure(binary: Path, scratch: Path) -> list[dict[str, Any]]:
                 rows.append(row(name, ours, native, "ms", target))
     name = f"`import_documents`, {LARGE:,} documents against {SMALL:,}"
     return [*rows, row(name, seconds[LARGE], seconds[SMALL], "s", IMPORT_TARGET)]
-
-
-def wait_until_idle(cache: Path) -> None:
-    """After a second, a new server compiles its other components in the background, holding this lock."""
-    time.sleep(2)
-    with (cache / "warming.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
 
 
 def main() -> None:

@@ -35,12 +35,17 @@ class Home:
         return Client([*under, *self.command()], link=link)
 
     def warm(self) -> None:
-        """Lets a server compile everything, which it starts on after a second and does under this lock."""
+        """Lets a server compile everything."""
         with self.serve() as client:
             client.request("tools/list", {})
-            time.sleep(2)
-            with (self.root / "cache" / "warming.lock").open("a") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            wait_until_idle(self.root / "cache")
+
+
+def wait_until_idle(cache: Path) -> None:
+    """After a second, a new server compiles its other components in the background, holding this lock."""
+    time.sleep(2)
+    with (cache / "warming.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from client import Client
-from documents import wait_until_idle
+from scene import wait_until_idle
 
 FILES = 10_000
 ROUNDS = 7
