@@ -6,12 +6,12 @@ FROM rust:1.95-bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends python3-venv && rustup target add wasm32-wasip2
 WORKDIR /source
 COPY . .
-RUN cargo build --locked --release --package toolcrib
+RUN cargo build --locked --profile dist --package toolcrib
 
 FROM debian:bookworm-slim
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 toolcrib
-COPY --from=build /source/target/release/toolcrib /usr/local/bin/
+COPY --from=build /source/target/dist/toolcrib /usr/local/bin/
 USER 10001
 ENV HOME=/home/toolcrib
 WORKDIR /home/toolcrib

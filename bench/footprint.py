@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from calls import SUM, round_trips
+
 from client import Client, ToolError
 from figures import Figure
 from scene import Home, Usage
@@ -72,6 +72,7 @@ def call_each(client: Client) -> None:
     client.call("search_documents", query="sandbox")
     client.call("list_directory")
     client.call("query_sql", query="SELECT count(*) FROM t", database="a.db")
+    client.call("run_python", code="result = 1")
     client.call("draw_chart", kind="bar", series=[{"values": [1, 2]}])
     for tool, argument in [("web_search", "query"), ("search_github_repos", "username"), ("fetch_url_text", "url")]:
         with contextlib.suppress(ToolError):
@@ -85,16 +86,10 @@ def idling(home: Home) -> Iterator[Figure]:
     with home.serve() as client:
         client.request("tools/list", {})
         call_each(client)
-        busy = Usage.of(client)
+        
         time.sleep(3)
         before = Usage.of(client)
         time.sleep(IDLE_SECONDS)
         after = Usage.of(client)
-        [first] = round_trips(client, SUM, 1, b"5555")
-        time.sleep(1)
-        [later] = round_trips(client, SUM, 1, b"5555")
-    yield Figure("Resident, just after calling each Rust component", busy.resident_mib, None, "MiB", None)
-    yield Figure("Resident when idle after that", after.resident_mib, None, "MiB", 40)
+        yield Figure("Private memory when idle, after a call to each standard component", after.private_mib, None, "MiB", 15)
     yield Figure(f"Idle for {IDLE_SECONDS} s", after.wake_ups - before.wake_ups, None, "wake-ups", 0)
-    yield Figure("The first `calculate` after that", first, None, "µs", None)
-    yield Figure("Another, a second later", later, None, "µs", None)

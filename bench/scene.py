@@ -51,6 +51,8 @@ def wait_until_idle(cache: Path) -> None:
 @dataclass(frozen=True)
 class Usage:
     resident_mib: float
+    # Without the pages of code, which belong to files and are shared with other processes.
+    private_mib: float
     threads: int
     descriptors: int
     wake_ups: int
@@ -61,6 +63,7 @@ class Usage:
         tasks = list((process / "task").iterdir())
         return Usage(
             resident_mib=status(process, "VmRSS") / 1024,
+            private_mib=status(process, "RssAnon") / 1024,
             threads=len(tasks),
             descriptors=len(os.listdir(process / "fd")),
             wake_ups=sum(status(task, "voluntary_ctxt_switches") for task in tasks),

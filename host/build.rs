@@ -4,8 +4,9 @@
 //! With `TOOLCRIB_PREBUILT=DIR`, the `NAME.wasm` files there are embedded and nothing is built.
 
 use std::fmt::Write;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, exit};
+use std::process::{Command, Stdio, exit};
 use std::{env, fs};
 
 use sha2::{Digest, Sha256};
@@ -48,16 +49,13 @@ fn main() {
                 // A private copy, so that a later guest build cannot part the bytes from their digest.
                 let copy = out.join(name).with_extension("wasm");
                 fs::write(&copy, &bytes).expect("OUT_DIR is writable");
-                (format!("Some(include_bytes!({copy:?}))"), hex::encode(Sha256::digest(&bytes)))
+                (format!("include_bytes!({copy:?})"), hex::encode(Sha256::digest(&bytes)))
             }
-            Err(_) => ("None".to_owned(), String::new()),
+            Err(_) => ("&[]".to_owned(), String::new()),
         };
         let description = folder.join("description.json");
-        writeln!(
-            table,
-            "Embedded {{ name: {name:?}, code: {code}, digest: {digest:?}, description: include_str!({description:?}) }},"
-        )
-        .expect("a string accepts writes");
+        writeln!(table, "({name:?}, {code}, {digest:?}, include_str!({description:?})),")
+            .expect("a string accepts writes");
     }
     fs::write(out.join("embedded.rs"), table + "]").expect("OUT_DIR is writable");
 
@@ -101,11 +99,17 @@ fn build(sources: &Path, standard: &[PathBuf], guests: &Path) -> PathBuf {
             cargo.env_remove(&key);
         }
     }
-    if !cargo.status().is_ok_and(|status| status.success()) {
+    let mut cargo = cargo.stderr(Stdio::piped()).spawn().expect("cargo starts");
+    for line in BufReader::new(cargo.stderr.take().expect("it was piped")).lines().map_while(Result::ok) {
+        eprintln!("{line}");
+        line.trim_start().strip_prefix("Compiling ").inspect(|package| show_progress(package));
+    }
+    if !cargo.wait().is_ok_and(|status| status.success()) {
         fail("the standard components did not build; cargo's output is below");
     }
 
     for folder in python {
+        show_progress(name_of(folder));
         let file = built.join(name_of(folder)).with_extension("wasm");
         if let Err(reason) = build_python(folder, &file, &guests.join(name_of(folder))) {
             let _ = fs::remove_file(&file);
@@ -118,6 +122,16 @@ fn build(sources: &Path, standard: &[PathBuf], guests: &Path) -> PathBuf {
         }
     }
     built
+}
+
+/// Cargo holds back a build script's output, and these builds take minutes, so this goes straight to the terminal.
+fn show_progress(package: &str) {
+    if let Ok(mut terminal) =
+        fs::OpenOptions::new().write(true).open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" })
+    {
+        let _ =
+            std::io::Write::write_all(&mut terminal, format!("\r\x1b[K   Compiling {package} for WASI\n").as_bytes());
+    }
 }
 
 /// The error is one line, from the first interpreter that could be started.

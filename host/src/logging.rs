@@ -6,17 +6,20 @@ use std::sync::LazyLock;
 use std::sync::mpsc::{self, SyncSender};
 use std::time::Duration;
 
+use toolcrib_model::text;
+use toolcrib_runtime::Observer;
 use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::layer::{Context, Layer};
 use tracing_subscriber::prelude::*;
 
+use crate::client::Notice;
 use crate::telemetry::LogLayer;
-use crate::text;
 
 /// Lines that may wait for a slow reader before later ones are dropped.
 const BACKLOG: usize = 1024;
 
 /// How long an exiting process waits for that reader.
-const FLUSH_PATIENCE: Duration = Duration::from_millis(200);
+const FLUSH_TIMEOUT: Duration = Duration::from_millis(200);
 
 enum Entry {
     Line(Vec<u8>),
@@ -56,8 +59,38 @@ pub enum Format {
     Json,
 }
 
-/// Starts logging toolcrib's own events at `level`, and its libraries' errors.
-pub fn start(level: LevelFilter, format: Format) {
+/// Tells this program's own client what its server is doing.
+pub struct Notices;
+
+pub fn notify(notice: &Notice) {
+    let _ = Lossy.write_all(format!("{}\n", serde_json::json!(notice)).as_bytes());
+}
+
+impl Observer for Notices {
+    fn compiling(&self, component: &str, finished: bool) {
+        notify(&Notice::Compiling { component: component.into(), finished });
+    }
+
+    fn guest_stderr(&self, text: &str) {
+        notify(&Notice::GuestStderr(text.into()));
+    }
+}
+
+impl<S: tracing::Subscriber> Layer<S> for Notices {
+    fn on_event(&self, event: &tracing::Event<'_>, _: Context<'_, S>) {
+        let (mut source, mut message) = (None, String::new());
+        event.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| match field.name() {
+            "message" => message = format!("{value:?}"),
+            "component" => source = Some(format!("{value:?}").trim_matches('"').to_owned()),
+            _ => {}
+        });
+        let is_warning = *event.metadata().level() <= tracing::Level::WARN;
+        notify(&if is_warning { Notice::Warning { source, message } } else { Notice::Log(message) });
+    }
+}
+
+/// Starts logging toolcrib's own events at `level`, and its libraries' errors. `notices` overrides `format`.
+pub fn start(level: LevelFilter, format: Format, notices: bool) {
     let libraries = level.min(LevelFilter::ERROR);
     // These call it an error each time that a client leaves before its reply, or a collector misses a batch.
     let noisy = ["rmcp", "opentelemetry"]
@@ -65,6 +98,7 @@ pub fn start(level: LevelFilter, format: Format) {
     let filter = Targets::new().with_default(libraries).with_targets(noisy).with_target("toolcrib", level);
     let lines = tracing_subscriber::fmt::layer().with_ansi(false).with_target(false).with_writer(|| Lossy);
     let lines = match format {
+        _ if notices => Notices.boxed(),
         Format::Text => lines.boxed(),
         Format::Json => lines.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed(),
     };
@@ -78,24 +112,10 @@ pub fn start(level: LevelFilter, format: Format) {
     }));
 }
 
-/// Logs an event with the ids of the request that it is about.
-macro_rules! about_request {
-    ($level:ident, $request:expr, $($event:tt)+) => {
-        tracing::event!(
-            tracing::Level::$level,
-            request_id = &*$request.id,
-            trace_id = $request.trace.as_ref().map(|span| span.trace_id().to_string()),
-            span_id = $request.trace.as_ref().map(|span| span.span_id().to_string()),
-            $($event)+
-        )
-    };
-}
-pub(crate) use about_request;
-
 /// Waits briefly for the lines logged so far to be written.
 pub fn flush() {
     let (done, finished) = mpsc::sync_channel(0);
     if WRITER.try_send(Entry::Flush(done)).is_ok() {
-        let _ = finished.recv_timeout(FLUSH_PATIENCE);
+        let _ = finished.recv_timeout(FLUSH_TIMEOUT);
     }
 }

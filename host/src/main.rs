@@ -1,3 +1,14 @@
+//! The `toolcrib` command. `docs/architecture.md` describes the crates below it.
+
+mod agent;
+mod apps;
+mod cli;
+mod client;
+mod logging;
+mod project;
+mod standard;
+mod telemetry;
+
 fn main() -> std::process::ExitCode {
-    toolcrib::cli::main()
+    cli::main()
 }

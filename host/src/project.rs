@@ -9,7 +9,7 @@ static SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sources.r
 const OURS: &str = "toolcrib/";
 
 /// Hides a template from the tools, such as cargo and git, that would act on it where it lies.
-const DISGUISE: &str = ".in";
+const TEMPLATE_SUFFIX: &str = ".in";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Language {
@@ -80,7 +80,7 @@ impl Project<'_> {
             Language::Js => &[("templates/js/", ""), ("wit/", "toolcrib/wit/deps/tool/")],
         };
         SOURCES.iter().filter_map(move |&(source, contents)| {
-            let source = source.strip_suffix(DISGUISE).unwrap_or(source);
+            let source = source.strip_suffix(TEMPLATE_SUFFIX).unwrap_or(source);
             let path = moves.iter().find_map(|(from, to)| Some(format!("{to}{}", source.strip_prefix(from)?)))?;
             let contents = if path.starts_with(OURS) { contents.into() } else { self.fill(contents).into() };
             Some((path, contents))

@@ -22,7 +22,7 @@ NOTICES = "THIRD-PARTY-NOTICES.txt"
 
 
 def build(*arguments: str | Path) -> None:
-    subprocess.run(["cargo", "build", "--locked", "--release", *arguments], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--locked", *arguments], cwd=ROOT, check=True)
 
 
 def manifest(version: str, tools: list[dict[str, Any]]) -> dict[str, Any]:
@@ -65,9 +65,10 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, help="package this binary, and do not build one")
     options = parser.parse_args()
     if not options.binary:
-        build("--package", "toolcrib")
-    binary, guests = options.binary or TARGET / "release" / PROGRAM, TARGET / "guests"
-    build("--manifest-path=components/Cargo.toml", "--package=books", "--target=wasm32-wasip2", "--target-dir", guests)
+        build("--profile=dist", "--package=toolcrib")
+    binary, guests = options.binary or TARGET / "dist" / PROGRAM, TARGET / "guests"
+    books = ["--manifest-path=components/Cargo.toml", "--package=books", "--target=wasm32-wasip2"]
+    build("--release", *books, "--target-dir", guests)
 
     version, platform = output(binary, "--version").split()[1], output("rustc", "--print", "host-tuple").strip()
     name = f"toolcrib-{version}-{platform}"

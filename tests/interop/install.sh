@@ -25,8 +25,12 @@ cargo_home=${CARGO_HOME:-$HOME/.cargo}
 git clone --quiet "$ROOT" "$SCRATCH/source"
 # Dependencies are reused. Cargo would take any earlier build of toolcrib for this one too, so those
 # are cleaned away, and a setting of its own keeps this build from being taken for the checkout's.
-(cd "$ROOT" && cargo clean --quiet --locked --package toolcrib)
-cargo install --locked --debug --config 'profile.dev.package.toolcrib.debug="line-tables-only"' \
+own=()
+for package in toolcrib{,-model,-sandbox,-capabilities,-runtime,-trust,-mcp}; do
+    (cd "$ROOT" && cargo clean --quiet --locked --package "$package")
+    own+=(--config "profile.dev.package.$package.debug=\"line-tables-only\"")
+done
+cargo install --locked --debug "${own[@]}" \
     --git "file://$SCRATCH/source" --root "$SCRATCH/installed" --target-dir "$TARGET" toolcrib 2>&1 | tee installing.txt
 grep -q 'Compiling toolcrib ' installing.txt
 checkout=$(grep -lF "$SCRATCH/source" "$cargo_home"/git/db/source-*/FETCH_HEAD | xargs dirname | xargs basename)

@@ -5,19 +5,19 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use tokio::time::timeout;
+use toolcrib_model::text;
 
 use super::{Operator, Step};
 use crate::client::{Client, Resource};
-use crate::text;
 
 /// The prompt is paid for on every turn. These come to about 6,000 tokens.
 const LARGEST_RESOURCE: usize = 8 << 10;
 const RESOURCE_BUDGET: usize = 24 << 10;
-const MOST_RESOURCES: usize = 16;
+const MAX_RESOURCES: usize = 16;
 const LONGEST_INSTRUCTIONS: usize = 8000;
 
 /// Resources are an extra, and the question should not wait long for one.
-const READ_PATIENCE: Duration = Duration::from_secs(20);
+const READ_TIMEOUT: Duration = Duration::from_secs(20);
 
 const ROLE: &str = "\
 You answer one question for a person at a terminal, who cannot reply. Use the tools for whatever they can look up or \
@@ -33,7 +33,7 @@ pub async fn write(client: &Client, with_resources: bool, operator: &dyn Operato
     if !with_resources {
         return prompt;
     }
-    let listed = match timeout(READ_PATIENCE, client.resources()).await {
+    let listed = match timeout(READ_TIMEOUT, client.resources()).await {
         Ok(Ok(listed)) => listed,
         _ => {
             operator.follow(Step::Warning("the server did not list its resources, so the model is given none"));
@@ -41,7 +41,7 @@ pub async fn write(client: &Client, with_resources: bool, operator: &dyn Operato
         }
     };
     let reads = candidates(&listed).into_iter().map(async |resource| {
-        Some((&resource.uri, timeout(READ_PATIENCE, client.read(&resource.uri)).await.ok()?.ok()?))
+        Some((&resource.uri, timeout(READ_TIMEOUT, client.read(&resource.uri)).await.ok()?.ok()?))
     });
     let (mut room, mut included) = (RESOURCE_BUDGET, Vec::new());
     for (uri, text) in join_all(reads).await.into_iter().flatten() {
@@ -66,7 +66,7 @@ fn candidates(listed: &[Resource]) -> Vec<&Resource> {
     });
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_by_key(|(rank, _)| *rank);
-    ranked.into_iter().take(MOST_RESOURCES).map(|(_, resource)| resource).collect()
+    ranked.into_iter().take(MAX_RESOURCES).map(|(_, resource)| resource).collect()
 }
 
 fn may_be_small_text(Resource { mime_type, size, .. }: &Resource) -> bool {

@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::Value;
+use toolcrib_model::Object;
 
 use self::api::{Ending, Model};
 pub use self::api::{Outcome, Tokens};
@@ -18,7 +19,6 @@ pub use self::settings::{Choices, Provider, Settings};
 use self::toolbox::Toolbox;
 pub use self::variables::Variables;
 use crate::client::{Client, Tool};
-use crate::schema::Object;
 
 /// The person for whom the agent works.
 pub trait Operator {
@@ -41,6 +41,8 @@ pub enum Step<'a> {
         wait: Duration,
     },
     Warning(&'a str),
+    /// The host refused a call something that it had no grant for.
+    Denied,
     Calling {
         tool: &'a str,
         arguments: &'a Object,

@@ -2,12 +2,11 @@
 
 use anyhow::Result;
 use futures::future::try_join_all;
+use toolcrib_model::{Object, text};
 
 use super::api::{Call, Offer, Outcome};
 use super::{Operator, Step};
 use crate::client::{Client, Tool};
-use crate::schema::Object;
-use crate::text;
 
 /// Model APIs refuse longer tool names.
 const LONGEST_NAME: usize = 64;
@@ -93,6 +92,9 @@ impl<'a> Toolbox<'a> {
             Err(error) if self.client.is_closed() => return Err(error),
             Err(error) => return Ok(Outcome::error(format!("{error:#}"))),
         };
+        if reply.is_denied() {
+            self.operator.follow(Step::Denied);
+        }
         let mut text = reply.text();
         if let Some((end, _)) = text.char_indices().nth(LONGEST_RESULT) {
             text.replace_range(end.., "\n[The rest was cut, because the result is too long. Ask for less.]");

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-
-use crate::home::{Home, expand_tilde};
+use toolcrib_model::{Home, expand_tilde};
 
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(default)]

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use toolcrib_model::{Home, expand_tilde};
 
 pub use self::launch::Launch;
-use crate::home::{Home, expand_tilde};
 
 /// The key that toolcrib is registered under.
 const NAME: &str = "toolcrib";

@@ -2,15 +2,13 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
+use toolcrib_runtime::{Host, Loader};
+use toolcrib_trust::assess::Assessor;
+use toolcrib_trust::data::Data;
+use toolcrib_trust::{Configured, Installed, Predecessor, Profile, Replacement, difference};
 
 use super::{consent, review, terminal};
-use crate::catalog::Loader;
-use crate::config::Config;
-use crate::home::Home;
-use crate::trust::data::Data;
-use crate::trust::offer::Scales;
-use crate::trust::{Edit, Installed, Profile, Standing, difference};
 
 const EXAMPLES: &str = "toolcrib approve weather";
 
@@ -21,51 +19,51 @@ pub struct Approve {
     /// The component
     name: String,
 
-    /// Approve without asking. It keeps the grants that it has, and gets no new ones
+    /// Approve without asking. It gets no new grants, and keeps its old ones unless it is unrelated
     #[arg(long, short)]
     yes: bool,
 }
 
 impl Approve {
-    pub async fn run(self, home: &Home) -> Result<ExitCode> {
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
         let name = &self.name;
-        let Installed::DropIn(code) = Installed::find(home, name)? else {
+        let Installed::DropIn(code) = Installed::find(host, name)? else {
             bail!("`{name}` is a standard component, and those are never pinned");
         };
-        let (config, loader) = (Config::load(home)?, Loader::new(home));
-        let standing = Standing::of(home, &config, name);
-        if standing.pin.as_ref() == Some(&code.digest) {
+        let (config, loader) = (host.config()?, Loader::new(host));
+        if Configured::of(host, &config, name).pin.as_ref() == Some(&code.digest) {
             terminal::status("Unchanged", format!("{name} is the file that its grants are pinned to"));
             return Ok(ExitCode::SUCCESS);
         }
-        let new = review::profile(home, &loader, name, &code).await?;
-        let old = match &standing.pin {
-            Some(pin) => Profile::recall(home, &loader, name, pin)?,
-            None => Profile::approved(home, name)?,
+        let new = review::profile(&host.home, &loader, name, &code).await?;
+        let replacement = Replacement::plan(host, &loader, name, &new).await?;
+        let (configured, last) = (replacement.inherited(), Profile::approved(&host.home, name)?);
+        let old = match &replacement.predecessor {
+            Predecessor::None => last.as_ref(),
+            Predecessor::Version(old) => old.as_ref(),
+            Predecessor::Unrelated(old) => Some(old),
         };
 
-        let scales = Scales::new(home, &config, name, &standing)?;
-        let kept = scales.weigh_all(standing.granted.iter().cloned());
-        let asks = scales.weigh_all(new.asks().into_iter().filter(|permission| !standing.has(permission)));
+        let assessor = Assessor::new(host, &config, name, &configured)?;
+        let kept = assessor.assess_all(configured.granted.iter().cloned());
+        let asks = assessor.assess_all(new.asks().into_iter().filter(|permission| !configured.has(permission)));
         let pinned =
-            standing.pin.as_ref().map_or_else(|| "nothing: any file has its grants".into(), ToString::to_string);
+            configured.pin.as_ref().map_or_else(|| "nothing: any file has its grants".into(), ToString::to_string);
         let title = if old.is_some() { "Changes" } else { "No earlier version is on record, so this is all of it" };
         review::show(
             &[
                 review::heading(name, &new.description, &[("pinned to", pinned), ("now", new.sha256.to_string())]),
-                review::difference(title, &difference::between(old.as_ref(), &new)),
+                review::difference(title, &difference::between(old, &new)),
                 review::asks("It keeps", &kept),
                 review::asks("It also asks for", &asks),
             ]
             .concat(),
         );
 
-        let data = Data::of(home, name);
-        let stranger = standing.pin.is_some() && old.as_ref().is_some_and(|old| !old.resembles(&new));
-        match (data.exists(), stranger) {
-            (true, true) => terminal::note("the new file shares no tool with the old, so it will not get its data"),
-            (true, false) => terminal::note("the new file takes over the component's data"),
-            (false, _) => {}
+        if let Predecessor::Unrelated(_) = replacement.predecessor {
+            terminal::warning("the new file shares no tool with the old, so it will not get its grants or its data");
+        } else if Data::of(&host.home, name).exists() {
+            terminal::note("the new file takes over the component's data");
         }
         if !self.yes {
             ensure!(terminal::is_interactive(), "nothing was approved; run this at a terminal, or give --yes");
@@ -73,24 +71,12 @@ impl Approve {
         }
         let chosen = if self.yes { Vec::new() } else { consent::choose(&asks, false)? };
 
-        // What is pinned is what was shown. If the file has changed again, it stays held back.
-        let mut edit = Edit::begin(home, name)?;
-        ensure!(edit.standing == standing, "the grants of `{name}` were changed meanwhile; try again");
-        edit.pin(&new.sha256);
-        chosen.iter().for_each(|permission| edit.add(permission));
-        edit.check().context("nothing was approved")?;
-        if stranger {
-            consent::set_data_aside(&data, standing.pin.as_ref())?;
-        }
-        edit.write()?;
-        consent::hand_over_data(&data, name, &new.sha256, false)?;
-        new.save(home, name)?;
-        drop(edit);
+        replacement.commit(None, &chosen)?.iter().for_each(|change| consent::report_data(name, change));
 
         terminal::status("Approved", name);
         consent::report(name, &asks, &chosen);
-        consent::secrets(home, name, &chosen, Some(&new))?;
-        consent::name_clients_to_restart(home);
+        consent::secrets(host, name, &chosen, Some(&new))?;
+        consent::name_clients_to_restart(&host.home);
         Ok(ExitCode::SUCCESS)
     }
 }

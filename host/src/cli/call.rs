@@ -8,19 +8,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
+use toolcrib_model::{Object, text};
+use toolcrib_runtime::code;
 
 use super::session::{self, Screen, ServerOptions, Session, reply};
 use super::terminal::{self, style, usage};
-use crate::catalog::{code, discover};
 use crate::client::arguments::{self, Word};
-use crate::client::{Listing, Reply};
-use crate::config::Config;
-use crate::home::Home;
-use crate::schema::Object;
-use crate::text;
+use crate::client::{Reply, ToolList};
 
 /// A tool that needs no arguments waits this long for some on stdin, which may be a pipe that never closes.
-const STDIN_PATIENCE: Duration = Duration::from_millis(200);
+const STDIN_TIMEOUT: Duration = Duration::from_millis(200);
 
 const EXAMPLES: &str = "\
 toolcrib call calculate expression='2^100'
@@ -77,7 +74,10 @@ impl Call {
 
         // A crash's message quotes it already.
         let guest_stderr = screen.take_guest_stderr();
-        if self.component.is_some() && !guest_stderr.is_empty() && !reply.text().contains("\nIts stderr:\n") {
+        if self.component.is_some()
+            && !guest_stderr.is_empty()
+            && !(reply.is_error() && reply.text().contains(guest_stderr.trim()))
+        {
             terminal::remark(style(text::printable(guest_stderr.trim_end())).dim().for_stderr());
         }
         self.show(&reply)
@@ -102,17 +102,18 @@ impl Call {
     /// The name under which `file` is served, and the arguments that make the server do so.
     fn trial(&self, file: &Path, home: Option<&Path>) -> Result<(String, Vec<OsString>)> {
         code::read(file).with_context(|| format!("cannot try {}", file.display()))?;
+        let host = crate::standard::host(home, None)?;
         let name = match &self.name {
             Some(name) => name.clone(),
             None => {
                 // Cargo writes `my-tool` as `my_tool.wasm`.
                 let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-                let tables = Config::load(&Home::open(home)?)?.components;
+                let tables = host.config()?.components;
                 let dashed = Some(stem.replace('_', "-")).filter(|dashed| tables.contains_key(dashed));
                 dashed.filter(|_| !tables.contains_key(&*stem)).unwrap_or_else(|| stem.into_owned())
             }
         };
-        discover::check_name(&name).map_err(|reason| usage(format!("{reason}; choose another with --name")))?;
+        host.check_name(&name).map_err(|reason| usage(format!("{reason}; choose another with --name")))?;
         let serving = vec![session::option(&format!("--trial={name}"), &std::path::absolute(file)?)];
         Ok((name, serving))
     }
@@ -141,7 +142,7 @@ impl Call {
     }
 
     /// The author may leave the component's prefix out.
-    fn tool_of(&self, component: &str, listing: &Listing) -> Result<String> {
+    fn tool_of(&self, component: &str, listing: &ToolList) -> Result<String> {
         let prefix = format!("{component}__");
         let short = |name: &str| name.strip_prefix(&prefix).unwrap_or(name).to_owned();
         let tools: Vec<_> = listing.tools.iter().filter(|tool| tool.component() == Some(component)).collect();
@@ -206,7 +207,7 @@ async fn piped_arguments(schema: &Value) -> Result<Object> {
     }
     if !required.contains(&true) {
         let readable = tokio::task::spawn_blocking(|| io::stdin().lock().fill_buf().is_ok());
-        if tokio::time::timeout(STDIN_PATIENCE, readable).await.is_err() {
+        if tokio::time::timeout(STDIN_TIMEOUT, readable).await.is_err() {
             return Ok(Object::new());
         }
     }

@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use toolcrib_model::{disk, expand_tilde};
+use toolcrib_runtime::{Host, Policy};
 
 use super::terminal;
 use crate::apps::{self, App, Launch};
-use crate::catalog::Policy;
-use crate::config::Config;
-use crate::disk;
-use crate::home::{Home, expand_tilde};
 
 const EXAMPLES: &str = "\
 toolcrib connect claude-desktop --workspace ~/notes
@@ -38,7 +36,7 @@ pub struct Connect {
 }
 
 impl Connect {
-    pub fn run(self, home: &Home) -> Result<ExitCode> {
+    pub fn run(self, host: &Host) -> Result<ExitCode> {
         let (app, file) = (self.client, self.file.clone().map_or_else(|| self.client.file(), Ok)?);
         let untouched = || format!("{} was left alone; mend it, or use --print and edit it by hand", file.display());
         let current = || {
@@ -46,17 +44,19 @@ impl Connect {
             anyhow::Ok((app.find(&text).with_context(untouched)?.unwrap_or_default(), text))
         };
         if self.print {
-            let workspace = self.choose_workspace(home, Vec::new())?;
+            let workspace = self.choose_workspace(host, Vec::new())?;
             terminal::note(format!("add this to {}", file.display()));
-            terminal::print(app.register("", &Launch::replacing(Launch::default(), home, &workspace)?)?.trim_end())?;
+            terminal::print(
+                app.register("", &Launch::replacing(Launch::default(), &host.home, &workspace)?)?.trim_end(),
+            )?;
             return Ok(ExitCode::SUCCESS);
         }
 
-        let workspace = self.choose_workspace(home, current()?.0.workspace())?;
+        let workspace = self.choose_workspace(host, current()?.0.workspace())?;
         // Read again: a running client may have written the file while the question waited.
         let (earlier, text) = current()?;
         let unchanged = (earlier.command.clone(), earlier.args.clone());
-        let launch = Launch::replacing(earlier, home, &workspace)?;
+        let launch = Launch::replacing(earlier, &host.home, &workspace)?;
         if (&launch.command, &launch.args) == (&unchanged.0, &unchanged.1) {
             terminal::status("Connected", format!("{} already, in {}", app.title(), file.display()));
             return Ok(ExitCode::SUCCESS);
@@ -69,11 +69,11 @@ impl Connect {
     }
 
     /// The folders to name on the server's command line. With none, the config decides.
-    fn choose_workspace(&self, home: &Home, registered: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    fn choose_workspace(&self, host: &Host, registered: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         // What the server will check when it starts, where a client would hide the error.
         let served = |named: &[PathBuf]| {
             let named = named.iter().map(|folder| Ok(std::path::absolute(expand_tilde(folder)?)?));
-            anyhow::Ok(Policy::new(home, Config::load(home)?, &named.collect::<Result<Vec<_>>>()?)?.workspace)
+            anyhow::Ok(Policy::new(host, host.config()?, &named.collect::<Result<Vec<_>>>()?)?.workspace)
         };
         let list =
             |folders: &[PathBuf]| folders.iter().map(|folder| folder.to_string_lossy()).collect::<Vec<_>>().join(", ");

@@ -3,21 +3,18 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
+use toolcrib_model::{Home, Permission, Secrets, text};
+use toolcrib_trust::Profile;
+use toolcrib_trust::assess::{Assessment, State};
+use toolcrib_trust::data::DataChange;
 
 use super::terminal::{self, Style};
 use super::{review, secret};
 use crate::apps;
-use crate::catalog::Digest;
-use crate::home::Home;
-use crate::secrets::Secrets;
-use crate::text;
-use crate::trust::data::Data;
-use crate::trust::offer::{Ask, State};
-use crate::trust::{Permission, Profile};
 
 /// Which of the grants asked for to give. `yes` takes all but another component's secrets; with neither it
 /// nor a terminal, none is given.
-pub fn choose(asks: &[Ask], yes: bool) -> Result<Vec<Permission>> {
+pub fn choose(asks: &[Assessment], yes: bool) -> Result<Vec<Permission>> {
     let open: Vec<_> = asks.iter().filter(|ask| ask.is_open()).collect();
     let interactive = !yes && terminal::is_interactive() && !open.is_empty();
     let (mut all, mut each) = (yes, false);
@@ -32,7 +29,7 @@ pub fn choose(asks: &[Ask], yes: bool) -> Result<Vec<Permission>> {
         }
     }
     let mut chosen = Vec::new();
-    for Ask { permission, state, note } in open {
+    for Assessment { permission, state, note } in open {
         let wanted = match state {
             State::Borrowed => interactive && terminal::confirm(&format!("{note}. Allow that?"), false)?,
             _ => all || (each && terminal::confirm(&format!("Grant {permission}?"), false)?),
@@ -43,9 +40,9 @@ pub fn choose(asks: &[Ask], yes: bool) -> Result<Vec<Permission>> {
 }
 
 /// Says what was granted, and how to grant each thing that was not.
-pub fn report(component: &str, asks: &[Ask], chosen: &[Permission]) {
+pub fn report(component: &str, asks: &[Assessment], chosen: &[Permission]) {
     chosen.iter().for_each(|permission| terminal::status("Granted", permission));
-    for Ask { permission, state, .. } in asks.iter().filter(|ask| !chosen.contains(&ask.permission)) {
+    for Assessment { permission, state, .. } in asks.iter().filter(|ask| !chosen.contains(&ask.permission)) {
         if matches!(state, State::Open | State::Borrowed) {
             let remedy = permission.command(component).map(|command| format!("; to allow it: {command}"));
             terminal::status_in(
@@ -58,8 +55,13 @@ pub fn report(component: &str, asks: &[Ask], chosen: &[Permission]) {
 }
 
 /// Prompts for the secrets that these grants draw on and that are not stored, or says how to set them.
-pub fn secrets(home: &Home, component: &str, granted: &[Permission], profile: Option<&Profile>) -> Result<()> {
-    let stored = Secrets::load(home)?;
+pub fn secrets(
+    host: &toolcrib_runtime::Host,
+    component: &str,
+    granted: &[Permission],
+    profile: Option<&Profile>,
+) -> Result<()> {
+    let stored = Secrets::load(&host.home)?;
     let mut missing = BTreeMap::new();
     for reference in granted.iter().flat_map(Permission::secrets).filter(|secret| !stored.is_stored(secret.name)) {
         *missing.entry(reference.name).or_insert(true) &= reference.optional;
@@ -78,7 +80,7 @@ pub fn secrets(home: &Home, component: &str, granted: &[Permission], profile: Op
             }
             let value = terminal::ask_hidden(&format!("{name} (hidden; Enter to skip)"))?;
             if !value.is_empty() {
-                secret::store(home, name, value)?;
+                secret::store(host, name, value)?;
                 continue;
             }
         }
@@ -96,36 +98,20 @@ pub fn secrets(home: &Home, component: &str, granted: &[Permission], profile: Op
     Ok(())
 }
 
-/// Moves a database out of the reach of whatever takes its component's name.
-pub fn set_data_aside(data: &Data, owner: Option<&Digest>) -> Result<()> {
-    if let Some(path) = data.set_aside(owner)? {
-        terminal::status("Set aside", format!("the data of the component that had this name, as {}", path.display()));
-    }
-    Ok(())
-}
-
-/// Gives a component back the data that these very bytes left, or on request the last that any left.
-pub fn hand_over_data(data: &Data, component: &str, digest: &Digest, inherit: bool) -> Result<()> {
-    let kept = data.kept();
-    let own = kept.iter().find(|kept| kept.owner.as_ref() == Some(digest));
-    let chosen = match kept.first() {
-        None if inherit => bail!("no data is kept under the name `{component}`"),
-        newest if inherit => newest,
-        _ if data.exists() => return Ok(()),
-        _ => own,
-    };
-    match (chosen, kept.first()) {
-        (Some(kept), _) => {
-            data.restore(kept, digest)?;
-            terminal::status("Restored", format!("the data that was kept as {}", kept.path.display()));
+pub fn report_data(component: &str, change: &DataChange) {
+    match change {
+        DataChange::SetAside(path) => terminal::status(
+            "Set aside",
+            format!("the data of the component that had this name, as {}", path.display()),
+        ),
+        DataChange::Restored(path) => {
+            terminal::status("Restored", format!("the data that was kept as {}", path.display()))
         }
-        (None, Some(_)) => terminal::note(format!(
+        DataChange::Withheld => terminal::note(format!(
             "`{component}` starts with no data. What an earlier component of that name left is kept; \
              to hand it over, run `toolcrib grant {component} --inherit-data`"
         )),
-        (None, None) => {}
     }
-    Ok(())
 }
 
 /// Running servers follow the change, but some clients never ask for the tools again.

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-
-use crate::catalog::{Code, Description, Loader, standard};
-use crate::home::Home;
+use toolcrib_model::Description;
+use toolcrib_runtime::{Code, Host, Loader};
 
 #[derive(clap::Args)]
 pub struct Describe {
@@ -15,14 +14,14 @@ pub struct Describe {
 }
 
 impl Describe {
-    pub async fn run(self, home: &Home) -> Result<ExitCode> {
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
         let described = async {
-            let code = match self.file.to_str().and_then(standard::find).and_then(|found| found.code.clone()) {
-                Some((source, digest)) => Code::new(source, digest),
+            let code = match self.file.to_str().and_then(|name| Code::of_standard(host.standard(name)?)) {
+                Some(code) => code,
                 None => Code::from_file(&self.file)?,
             };
-            let text = Loader::new(home).description_text(&code).await?;
-            Description::parse(&text)?;
+            let text = Loader::new(host).description_text(&code).await?;
+            Description::parse(&text, &toolcrib_capabilities::keys())?;
             anyhow::Ok(serde_json::from_str::<serde_json::Value>(&text)?)
         };
         println!("{:#}", described.await.with_context(|| self.file.display().to_string())?);

@@ -7,11 +7,9 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use toolcrib_runtime::{Host, Request, Runtime};
 
 use super::terminal::{self, Progress};
-use crate::catalog::Catalog;
-use crate::dispatch::{Dispatcher, Request};
-use crate::home::Home;
 
 /// On every line, so that exports can be cut up and joined. `import_documents` refuses a newer one.
 const FORMAT: u32 = 1;
@@ -64,11 +62,11 @@ struct Piece {
     next_start: Option<u64>,
 }
 
-struct Documents(Arc<Dispatcher>);
+struct Documents(Arc<Runtime>);
 
 impl Export {
-    pub async fn run(self, home: &Home) -> Result<ExitCode> {
-        let documents = Documents(Dispatcher::new(home, Catalog::open(home, &[])?));
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
+        let documents = Documents(Runtime::builder(host.clone()).build()?);
         let progress = Progress::spinner("Exporting", "documents");
         let (mut cursor, mut written) = (None, 0);
         loop {
@@ -90,7 +88,7 @@ impl Export {
             }
         }
         drop(progress);
-        terminal::status("Exported", format!("{written} document{}", if written == 1 { "" } else { "s" }));
+        terminal::status("Exported", toolcrib_model::text::counted(written, "document"));
         Ok(ExitCode::SUCCESS)
     }
 }

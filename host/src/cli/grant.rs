@@ -1,20 +1,19 @@
 //! `toolcrib grant`.
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use toolcrib_capabilities::database::DATABASE;
+use toolcrib_capabilities::net::SECRETS;
+use toolcrib_model::{Entry, Permission, SecretConfig};
+use toolcrib_runtime::{Host, Loader, Standard};
+use toolcrib_trust::assess::{Assessment, Assessor, State};
+use toolcrib_trust::data::{Data, DataChange};
+use toolcrib_trust::{Configured, Edit, Installed, Profile};
 
-use super::grant_flags::{GrantFlags, for_config};
+use super::grant_flags::{GrantFlags, permission};
 use super::terminal::{self, usage};
 use super::{consent, help, review};
-use crate::catalog::standard::Standard;
-use crate::catalog::{Loader, discover};
-use crate::config::SecretConfig;
-use crate::home::Home;
-use crate::trust::data::Data;
-use crate::trust::offer::{Ask, Scales, State};
-use crate::trust::{Edit, Installed, Permission, Profile, Standing};
 
 const EXAMPLES: &str = "\
 toolcrib grant weather --net https://api.open-meteo.com --read ~/maps
@@ -42,15 +41,7 @@ pub struct Grant {
     inherit_data: bool,
 
     #[command(flatten)]
-    flags: GrantFlags,
-
-    /// A SQLite file that it may query, read-only, under that name
-    #[arg(long, value_name = "NAME=FILE")]
-    databases: Vec<String>,
-
-    /// A setting. NAME alone gives it the value of the secret of that name
-    #[arg(long, value_name = "NAME[=VALUE]")]
-    env: Vec<String>,
+    flags: GrantFlags<false>,
 
     /// A secret that it asks for, used in the way that it asks
     #[arg(long, value_name = "NAME")]
@@ -62,19 +53,19 @@ pub struct Grant {
 }
 
 /// What the grants are for.
-enum Subject {
-    Standard(&'static Standard),
+enum Subject<'a> {
+    Standard(&'a Standard),
     DropIn(Box<Profile>),
     /// A file that its author only tries, with `call --component`.
     Absent,
 }
 
 impl Grant {
-    pub async fn run(self, home: &Home) -> Result<ExitCode> {
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
         let (name, mut wanted) = (&self.name, self.spelt_out()?);
-        let subject = self.subject(home).await?;
+        let subject = self.subject(host).await?;
         let (profile, asked) = match &subject {
-            Subject::Standard(standard) => (None, Permission::asked(&standard.description.grants)),
+            Subject::Standard(standard) => (None, toolcrib_capabilities::asked(&standard.description.grants)),
             Subject::DropIn(profile) => (Some(&**profile), profile.asks()),
             Subject::Absent => (None, Vec::new()),
         };
@@ -82,16 +73,16 @@ impl Grant {
             wanted.extend(uses_of(secret, &asked, name)?);
         }
 
-        let mut edit = Edit::begin(home, name)?;
-        let before = edit.standing.clone();
+        let mut edit = Edit::begin(host, name)?;
+        let before = edit.configured.clone();
         ensure!(
             self.no_pin || profile.is_none_or(|profile| !before.holds_back(&profile.sha256)),
             "`{name}` is held back, because its file is not the one that its grants are pinned to. \
              Nothing was granted; review it first with `toolcrib approve {name}`"
         );
-        let scales = Scales::new(home, &edit.config, name, &before)?;
-        let asks = scales.weigh_all(asked.into_iter().filter(|ask| self.asked && !wanted.contains(ask)));
-        let named = scales.weigh_all(wanted.iter().cloned());
+        let assessor = Assessor::new(host, &edit.config, name, &before)?;
+        let asks = assessor.assess_all(asked.into_iter().filter(|ask| self.asked && !wanted.contains(ask)));
+        let named = assessor.assess_all(wanted.iter().cloned());
         if let Some(refused) = named.iter().find(|ask| ask.state == State::Refused) {
             bail!("nothing was granted: {}", refused.note);
         }
@@ -105,24 +96,22 @@ impl Grant {
         }
         wanted.iter().for_each(|permission| edit.add(permission));
         edit.check().context("nothing was granted")?;
-        profile.iter().try_for_each(|profile| self.settle_data(home, profile, &before, &wanted))?;
+        profile.iter().try_for_each(|profile| self.settle_data(host, profile, &before, &wanted))?;
         edit.write()?;
-        profile.iter().try_for_each(|profile| profile.save(home, name))?;
+        profile.iter().try_for_each(|profile| profile.save(&host.home, name))?;
         drop(edit);
 
         named.iter().for_each(report);
         consent::report(name, &asks, &chosen);
         asks.iter().filter(|ask| ask.state == State::Refused).for_each(|ask| terminal::warning(&ask.note));
         self.report_pin(&subject, &before);
-        consent::secrets(home, name, &wanted, profile)?;
+        consent::secrets(host, name, &wanted, profile)?;
         Ok(ExitCode::SUCCESS)
     }
 
     /// The grants that the flags give in full.
     fn spelt_out(&self) -> Result<Vec<Permission>> {
-        let mut wanted = self.flags.permissions()?;
-        wanted.extend(self.env.iter().map(|setting| env(setting)));
-        wanted.extend(self.databases.iter().map(|entry| named_database(entry)).collect::<Result<Vec<_>>>()?);
+        let mut wanted: Vec<_> = self.flags.0.iter().map(|(key, text)| permission(key, text)).collect::<Result<_>>()?;
         wanted.extend(self.header.chunks(2).map(|pair| header(&pair[0], &pair[1])).collect::<Result<Vec<_>>>()?);
         if wanted.is_empty() && self.secret.is_empty() && !self.asked && !self.no_pin && !self.inherit_data {
             return Err(usage(format!(
@@ -134,16 +123,16 @@ impl Grant {
         Ok(wanted)
     }
 
-    async fn subject(&self, home: &Home) -> Result<Subject> {
+    async fn subject<'a>(&self, host: &'a Host) -> Result<Subject<'a>> {
         let name = &self.name;
-        let absent = discover::check_name(name).is_ok() && !Installed::path(home, name).exists();
-        match Installed::find(home, name) {
+        let absent = host.check_name(name).is_ok() && !Installed::path(&host.home, name).exists();
+        match Installed::find(host, name) {
             Ok(Installed::Standard(_)) if self.inherit_data => {
                 bail!("`{name}` is a standard component, which has only its own data")
             }
             Ok(Installed::Standard(standard)) => Ok(Subject::Standard(standard)),
             Ok(Installed::DropIn(code)) => {
-                Ok(Subject::DropIn(review::profile(home, &Loader::new(home), name, &code).await?.into()))
+                Ok(Subject::DropIn(review::profile(&host.home, &Loader::new(host), name, &code).await?.into()))
             }
             Err(error) if !absent || self.asked || self.inherit_data || !self.secret.is_empty() => Err(error),
             Err(_) if self.no_pin => Ok(Subject::Absent),
@@ -151,20 +140,22 @@ impl Grant {
         }
     }
 
-    fn settle_data(&self, home: &Home, profile: &Profile, before: &Standing, given: &[Permission]) -> Result<()> {
-        let (data, had_access) = (Data::of(home, &self.name), before.has(&Permission::Database));
+    fn settle_data(&self, host: &Host, profile: &Profile, before: &Configured, given: &[Permission]) -> Result<()> {
+        let database = Permission { key: DATABASE, entry: Entry::On };
+        let (data, had_access) = (Data::of(&host.home, &self.name), before.has(&database));
+        let report = |change: Option<DataChange>| change.iter().for_each(|it| consent::report_data(&self.name, it));
         // A database that it could not yet open may be that of a component which was deleted by hand.
-        let last = Profile::approved(home, &self.name)?;
+        let last = Profile::approved(&host.home, &self.name)?;
         if let Some(last) = last.filter(|last| !had_access && !last.resembles(profile)) {
-            consent::set_data_aside(&data, Some(&last.sha256))?;
+            report(data.set_aside(Some(&last.sha256))?.map(DataChange::SetAside));
         }
-        if self.inherit_data || (!had_access && given.contains(&Permission::Database)) {
-            consent::hand_over_data(&data, &self.name, &profile.sha256, self.inherit_data)?;
+        if self.inherit_data || (!had_access && given.contains(&database)) {
+            report(data.hand_over(&profile.sha256, self.inherit_data)?);
         }
         Ok(())
     }
 
-    fn report_pin(&self, subject: &Subject, before: &Standing) {
+    fn report_pin(&self, subject: &Subject, before: &Configured) {
         let (name, loose) = (&self.name, "any file of that name has its grants");
         match subject {
             Subject::Standard(_) => {}
@@ -181,7 +172,7 @@ impl Grant {
     }
 }
 
-fn report(Ask { permission, state, note }: &Ask) {
+fn report(Assessment { permission, state, note }: &Assessment) {
     match state {
         State::Granted => terminal::status("Unchanged", format!("it has {permission}")),
         _ if note.is_empty() => terminal::status("Granted", permission),
@@ -189,30 +180,20 @@ fn report(Ask { permission, state, note }: &Ask) {
     }
 }
 
-fn env(setting: &str) -> Permission {
-    match setting.split_once('=') {
-        Some((name, value)) => Permission::Env { name: name.into(), value: value.into() },
-        None => Permission::Env { name: setting.into(), value: format!("${{{setting}}}") },
-    }
-}
-
-fn named_database(entry: &str) -> Result<Permission> {
-    let (name, path) = entry.split_once('=').ok_or_else(|| usage("write --databases NAME=FILE"))?;
-    Ok(Permission::NamedDatabase { name: name.into(), path: for_config(Path::new(path))? })
-}
-
 fn header(origin: &str, line: &str) -> Result<Permission> {
     let (header, value) = line.split_once(':').unwrap_or((line, ""));
     let origin = origin.parse().map_err(|reason: String| usage(reason))?;
     let secret = SecretConfig { origin, header: header.trim().into(), value: value.trim().into(), optional: false };
     // Without a reference, the shell has most likely expanded it, and the token would land in the config.
-    Some(Permission::Header(secret)).filter(|permission| !permission.secrets().is_empty()).ok_or_else(|| {
-        usage("a header must name a secret, in single quotes: --header ORIGIN 'Authorization: Bearer ${TOKEN}'")
-    })
+    Some(Permission { key: SECRETS, entry: Entry::Header(secret) })
+        .filter(|permission| !permission.secrets().is_empty())
+        .ok_or_else(|| {
+            usage("a header must name a secret, in single quotes: --header ORIGIN 'Authorization: Bearer ${TOKEN}'")
+        })
 }
 
 fn uses_of(secret: &str, asked: &[Permission], component: &str) -> Result<Vec<Permission>> {
-    let uses = asked.iter().filter(|permission| permission.secrets().iter().any(|used| used.name == secret));
+    let uses = asked.iter().filter(|permission| permission.draws_on(secret));
     Some(uses.cloned().collect::<Vec<_>>()).filter(|uses| !uses.is_empty()).ok_or_else(|| {
         anyhow!("`{component}` does not ask for that secret; say how it is to be used, with --header or --env")
     })

@@ -1,74 +1,75 @@
-//! The flags that name grants, shared by `grant` and `revoke`.
+//! The flags of `grant` and `revoke`: one for each kind of grant that a capability declares.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use toolcrib_model::{Entry, Form, GrantKey, Permission, normalize};
 
-use super::terminal;
-use crate::capability::ClientFeature;
-use crate::capability::folders::normalize;
-use crate::capability::net::Rule;
-use crate::trust::Permission;
+use super::terminal::usage;
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Grants (each may be repeated)")]
-pub struct GrantFlags {
-    /// An origin such as https://api.example.org or https://*.example.org, or `public`
-    #[arg(long, value_name = "ORIGIN")]
-    net: Vec<Rule>,
+/// When `REVOKING`, an entry of a table is given by its name alone.
+pub struct GrantFlags<const REVOKING: bool>(pub Vec<(&'static GrantKey, String)>);
 
-    /// A host name that may resolve to a private address; it needs --net as well
-    #[arg(long, value_name = "HOST")]
-    intranet: Vec<String>,
-
-    /// A folder to read
-    #[arg(long, value_name = "DIR")]
-    read: Vec<PathBuf>,
-
-    /// A folder to read and write
-    #[arg(long, value_name = "DIR")]
-    write: Vec<PathBuf>,
-
-    /// A private database of its own
-    #[arg(long)]
-    database: bool,
-
-    /// A tool that it may call
-    #[arg(long, value_name = "TOOL")]
-    calls: Vec<String>,
-
-    /// Something that it may ask of the MCP client: input, sampling or roots
-    #[arg(long, value_name = "FEATURE", value_parser = feature)]
-    client: Vec<ClientFeature>,
+/// Headers take two values, so `grant` has flags of its own for them.
+fn keys() -> impl Iterator<Item = &'static GrantKey> {
+    toolcrib_capabilities::keys().into_iter().filter(|key| key.form != Form::Headers)
 }
 
-impl GrantFlags {
-    pub fn permissions(&self) -> Result<Vec<Permission>> {
-        let mut all: Vec<_> = self.net.iter().cloned().map(Permission::Net).collect();
-        all.extend(self.intranet.iter().cloned().map(Permission::Intranet));
-        for path in &self.read {
-            all.push(Permission::Read(for_config(path)?));
-        }
-        for path in &self.write {
-            all.push(Permission::Write(for_config(path)?));
-        }
-        all.extend(self.database.then_some(Permission::Database));
-        all.extend(self.calls.iter().cloned().map(Permission::Calls));
-        all.extend(self.client.iter().copied().map(Permission::Client));
-        Ok(all)
+impl<const REVOKING: bool> clap::Args for GrantFlags<REVOKING> {
+    fn augment_args(command: Command) -> Command {
+        command.next_help_heading("Grants (each may be repeated)").args(keys().map(|key| {
+            let flag =
+                Arg::new(key.name).long(key.name).help(key.help).action(ArgAction::Append).value_parser(key.parse);
+            match key.form {
+                Form::Switch | Form::Headers => flag.num_args(0).default_missing_value(""),
+                Form::List(value_name) => flag.value_name(value_name),
+                Form::Folders { .. } => flag.value_name("DIR"),
+                _ if REVOKING => flag.value_name("NAME"),
+                Form::Files => flag.value_name("NAME=FILE"),
+                Form::Settings => flag
+                    .value_name("NAME[=VALUE]")
+                    .help(format!("{}. NAME alone gives it the value of the secret of that name", key.help)),
+            }
+        }))
     }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl<const REVOKING: bool> clap::FromArgMatches for GrantFlags<REVOKING> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |key: &'static GrantKey| {
+            matches.get_many(key.name).into_iter().flatten().cloned().map(move |text| (key, text))
+        };
+        Ok(Self(keys().flat_map(given).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+/// The grant that one flag spells.
+pub fn permission(key: &'static GrantKey, text: &str) -> Result<Permission> {
+    Ok(match (key.form, text.split_once('=')) {
+        (Form::Switch, _) => Permission { key, entry: Entry::On },
+        (Form::Folders { .. }, _) => Permission::value(key, for_config(text)?),
+        (Form::Files, Some((name, path))) => Permission::named(key, name, &for_config(path)?),
+        (Form::Files, None) => return Err(usage(format!("write --{} NAME=FILE", key.name))),
+        (Form::Settings, Some((name, value))) => Permission::named(key, name, value),
+        (Form::Settings, None) => Permission::named(key, text, &format!("${{{text}}}")),
+        (Form::List(_) | Form::Headers, _) => Permission::value(key, text),
+    })
 }
 
 /// A relative path starts at the working directory here, but would start at the workspace in the config.
-pub fn for_config(path: &Path) -> Result<PathBuf> {
-    let symbolic = path.starts_with("~") || path.starts_with("$workspace");
-    let path = if symbolic { path.to_owned() } else { normalize(&std::path::absolute(path)?) };
-    match path.to_str() {
-        Some(_) => Ok(path),
-        None => Err(terminal::usage(format!("{} is not UTF-8, so the config cannot name it", path.display()))),
+fn for_config(text: &str) -> Result<String> {
+    if ["~", "$workspace"].iter().any(|start| Path::new(text).starts_with(start)) {
+        return Ok(text.to_owned());
     }
-}
-
-fn feature(text: &str) -> Result<ClientFeature, serde_json::Error> {
-    serde_json::from_value(text.into())
+    let path = normalize(&std::path::absolute(text)?).into_os_string().into_string();
+    path.map_err(|path| usage(format!("{} is not UTF-8, so the config cannot name it", path.display())))
 }

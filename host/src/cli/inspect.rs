@@ -6,19 +6,16 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
+use toolcrib_model::{Config, Description, Permission, expand_tilde, normalize, text};
+use toolcrib_runtime::{Code, Host, Loader, Policy, code};
+use toolcrib_trust::assess::{Assessment, Assessor, State};
+use toolcrib_trust::source::Source;
+use toolcrib_trust::verdict::{AccessCheck, Verdict};
+use toolcrib_trust::{Configured, Installed, Profile};
 use url::Url;
 
 use super::review;
 use super::terminal::{self, Cell, Progress, Style, Table, usage};
-use crate::capability::folders::normalize;
-use crate::catalog::{Description, Loader, Policy, code, discover, standard};
-use crate::config::Config;
-use crate::home::{Home, expand_tilde};
-use crate::text;
-use crate::trust::offer::{Ask, Scales, State};
-use crate::trust::source::Source;
-use crate::trust::verdict::{Judge, Verdict};
-use crate::trust::{Installed, Permission, Profile, Standing};
 
 /// No component has this name, so a file that is not installed borrows the grants of none.
 const NOBODY: &str = "";
@@ -51,41 +48,47 @@ struct Report {
     description: Arc<Description>,
     /// Absent for a standard component.
     profile: Option<Profile>,
-    standing: Standing,
+    configured: Configured,
     prefix: String,
     imports: Vec<String>,
 }
 
 impl Inspect {
-    pub async fn run(self, home: &Home) -> Result<ExitCode> {
-        let (subject, config) = (self.subject.as_str(), Config::load(home)?);
-        let installed = discover::check_name(subject).is_ok() && Installed::path(home, subject).exists();
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
+        let (subject, config) = (self.subject.as_str(), host.config()?);
+        let installed = host.check_name(subject).is_ok() && Installed::path(&host.home, subject).exists();
         let spelt_as_file = subject.contains(['/', '\\', '.']) || Path::new(subject).is_file();
-        let is_name = installed || standard::find(subject).is_some() || !spelt_as_file;
+        let is_name = installed || host.standard(subject).is_some() || !spelt_as_file;
         let report = match &self.check {
-            Some(target) if is_name => return self.check(home, config, target),
+            Some(target) if is_name => return self.check(host, config, target),
             Some(_) => return Err(usage("--check needs the name of an installed component: a file has no grants")),
-            None if is_name => Report::of_installed(home, &config, subject).await?,
-            None => Report::of_source(home, &config, &subject.parse().map_err(|reason: String| usage(reason))?).await?,
+            None if is_name => Report::of_installed(host, &config, subject).await?,
+            None => Report::of_source(host, &config, &subject.parse().map_err(|reason: String| usage(reason))?).await?,
         };
-        report.print(home, &config, self.json).map(|()| ExitCode::SUCCESS)
+        report.print(host, &config, self.json).map(|()| ExitCode::SUCCESS)
     }
 
-    fn check(&self, home: &Home, config: Config, target: &str) -> Result<ExitCode> {
+    fn check(&self, host: &Host, config: Config, target: &str) -> Result<ExitCode> {
         let component = self.subject.as_str();
-        let (installed, standing) = (Installed::find(home, component)?, Standing::of(home, &config, component));
-        let scales = Scales::new(home, &config, component, &standing)?;
-        let (_, grants) = Policy::new(home, config, &[])?.of(component);
-        let (status, explanation) = status(component, &installed, &standing, grants.as_ref().err());
-        let grants = grants.unwrap_or_default();
-        let judge = Judge { component, grants: &grants, standing: &standing, scales: &scales };
+        let (installed, configured) = (Installed::find(host, component)?, Configured::of(host, &config, component));
+        let assessor = Assessor::new(host, &config, component, &configured)?;
+        let (_, grants) = Policy::new(host, config, &[])?.of(component);
+        let (status, explanation) = status(component, &installed, &configured, grants.as_ref().err());
+        let grants = grants.unwrap_or_else(|_| toolcrib_capabilities::no_grants(Default::default()).into());
+        let checker = AccessCheck {
+            component,
+            net: grants.get(),
+            folders: grants.get(),
+            configured: &configured,
+            assessor: &assessor,
+        };
 
         let (target, mut verdicts) = if target.contains("://") {
             let url = Url::parse(target).map_err(|error| usage(format!("`{target}` is not a URL: {error}")))?;
-            (target.to_owned(), vec![judge.url(&url)])
+            (target.to_owned(), vec![checker.url(&url)])
         } else {
             let path = normalize(&std::path::absolute(expand_tilde(Path::new(target))?)?);
-            (path.display().to_string(), vec![judge.path(&path, false), judge.path(&path, true)])
+            (path.display().to_string(), vec![checker.path(&path, false), checker.path(&path, true)])
         };
         for verdict in verdicts.iter_mut().filter(|_| status != "served") {
             let reason = format!("it is {explanation}");
@@ -111,46 +114,46 @@ impl Inspect {
     }
 }
 
-fn status(name: &str, installed: &Installed, standing: &Standing, missing: Option<&String>) -> (&'static str, String) {
+fn status(
+    name: &str,
+    installed: &Installed,
+    configured: &Configured,
+    missing: Option<&String>,
+) -> (&'static str, String) {
     match (installed, missing) {
-        _ if !standing.enabled => ("off", "turned off, by `enabled = false`".into()),
-        (Installed::DropIn(code), _) if standing.holds_back(&code.digest) => {
+        _ if !configured.enabled => ("off", "turned off, by `enabled = false`".into()),
+        (Installed::DropIn(code), _) if configured.holds_back(&code.digest) => {
             ("held_back", format!("held back, because its file has changed; review it with `toolcrib approve {name}`"))
         }
         (_, Some(secret)) => ("missing_secret", format!("disabled until you run `toolcrib secret set {secret}`")),
         (Installed::Standard(_), None) => ("served", "served; a standard component, never pinned".into()),
-        _ if standing.pin.is_some() => ("served", "served; its grants are pinned to this file".into()),
+        _ if configured.pin.is_some() => ("served", "served; its grants are pinned to this file".into()),
         _ => ("served", "served; not pinned, so any file of this name has its grants".into()),
     }
 }
 
 impl Report {
-    async fn of_installed(home: &Home, config: &Config, name: &str) -> Result<Self> {
-        let (installed, standing) = (Installed::find(home, name)?, Standing::of(home, config, name));
-        let (table, grants) = Policy::new(home, Config::load(home)?, &[])?.of(name);
-        let (description, profile, source) = match &installed {
-            Installed::Standard(found) => {
-                (Arc::clone(&found.description), None, found.code.as_ref().map(|(source, _)| source))
-            }
+    async fn of_installed(host: &Host, config: &Config, name: &str) -> Result<Self> {
+        let (installed, configured) = (Installed::find(host, name)?, Configured::of(host, config, name));
+        let (table, grants) = Policy::new(host, host.config()?, &[])?.of(name);
+        let (description, profile, code) = match &installed {
+            Installed::Standard(found) => (Arc::clone(&found.description), None, Code::of_standard(found)),
             Installed::DropIn(code) => {
-                let profile = review::profile(home, &Loader::new(home), name, code).await?;
-                (Arc::clone(&profile.description), Some(profile), Some(&code.source))
+                let profile = review::profile(&host.home, &Loader::new(host), name, code).await?;
+                (Arc::clone(&profile.description), Some(profile), Some(Arc::clone(code)))
             }
         };
-        let imports = match source {
-            Some(code::Source::File(path)) => code::imports(&code::read(path)?),
-            _ => standard::bytes(name).map(code::imports).unwrap_or_default(),
-        };
+        let imports = code::imports(&code.map(|code| code.bytes()).transpose()?.unwrap_or_default());
         let prefix = if table.prefix.unwrap_or(profile.is_some()) { format!("{name}__") } else { String::new() };
-        let status = status(name, &installed, &standing, grants.as_ref().err());
-        Ok(Self { name: name.into(), status, description, profile, standing, prefix, imports })
+        let status = status(name, &installed, &configured, grants.as_ref().err());
+        Ok(Self { name: name.into(), status, description, profile, configured, prefix, imports })
     }
 
-    async fn of_source(home: &Home, config: &Config, source: &Source) -> Result<Self> {
+    async fn of_source(host: &Host, config: &Config, source: &Source) -> Result<Self> {
         let (name, fetched) = (source.name(), review::fetch(source, config).await?);
-        let ((code, _file), imports) = (fetched.as_code(home)?, code::imports(&fetched.bytes));
+        let ((code, _file), imports) = (fetched.as_code(&host.home)?, code::imports(&fetched.bytes));
         let _progress = Progress::spinner("Compiling", &name);
-        let mut profile = match Profile::describe(&Loader::new(home), &code).await {
+        let mut profile = match Profile::describe(&Loader::new(host), &code).await {
             Ok(profile) => profile,
             Err(error) if imports.is_empty() => return Err(error).context(fetched.origin),
             Err(error) => bail!("{}: {error:#}\nIt imports: {}", fetched.origin, text::one_line(&imports.join(", "))),
@@ -160,18 +163,19 @@ impl Report {
             status: ("not_installed", String::new()),
             description: Arc::clone(&profile.description),
             profile: Some(profile),
-            standing: Standing::of(home, config, NOBODY),
+            configured: Configured::of(host, config, NOBODY),
             prefix: String::new(),
             name,
             imports,
         })
     }
 
-    fn print(&self, home: &Home, config: &Config, json: bool) -> Result<()> {
-        let Self { name, status, description, profile, standing, prefix, imports } = self;
-        let scales = Scales::new(home, config, if status.0 == "not_installed" { NOBODY } else { name }, standing)?;
-        let asked = profile.as_ref().map_or_else(|| Permission::asked(&description.grants), Profile::asks);
-        let (unasked, asks) = (scales.beyond(&asked), scales.weigh_all(asked));
+    fn print(&self, host: &Host, config: &Config, json: bool) -> Result<()> {
+        let Self { name, status, description, profile, configured, prefix, imports } = self;
+        let assessor =
+            Assessor::new(host, config, if status.0 == "not_installed" { NOBODY } else { name }, configured)?;
+        let asked = profile.as_ref().map_or_else(|| toolcrib_capabilities::asked(&description.grants), Profile::asks);
+        let (unasked, asks) = (assessor.beyond(&asked), assessor.assess_all(asked));
         if json {
             return terminal::print_json(&self.to_json(&asks)?);
         }
@@ -188,8 +192,8 @@ impl Report {
         terminal::write(sections.concat())
     }
 
-    fn to_json(&self, asks: &[Ask]) -> Result<Value> {
-        let asked = asks.iter().map(|Ask { permission, state, note }| {
+    fn to_json(&self, asks: &[Assessment]) -> Result<Value> {
+        let asked = asks.iter().map(|Assessment { permission, state, note }| {
             let mut entry = permission.to_json();
             entry["granted"] = json!(*state == State::Granted);
             entry["refused"] = json!(*state == State::Refused);
@@ -201,11 +205,11 @@ impl Report {
             "status": self.status.0,
             "standard": self.profile.is_none(),
             "sha256": self.profile.as_ref().map(|profile| &profile.sha256),
-            "pinned_to": self.standing.pin,
+            "pinned_to": self.configured.pin,
             "source": self.profile.as_ref().map(|profile| &profile.source),
             "imports": self.imports,
             "asked": asked.collect::<Value>(),
-            "granted": self.standing.granted.iter().map(Permission::to_json).collect::<Value>(),
+            "granted": self.configured.granted.iter().map(Permission::to_json).collect::<Value>(),
             "settings": self.description.grants.settings,
         });
         // The rest is the description, under its own keys.

@@ -5,17 +5,16 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use toolcrib_model::{Config, Digest, LONGEST_TOOL_NAME};
+use toolcrib_runtime::{Host, Loader};
+use toolcrib_trust::assess::Assessor;
+use toolcrib_trust::data::Data;
+use toolcrib_trust::source::Source;
+use toolcrib_trust::wassette::PolicyFile;
+use toolcrib_trust::{Configured, Predecessor, Profile, Replacement, difference};
 
 use super::terminal::{self, Progress};
 use super::{consent, help, review};
-use crate::catalog::{Code, Digest, LONGEST_TOOL_NAME, Loader, discover};
-use crate::config::Config;
-use crate::home::Home;
-use crate::trust::data::Data;
-use crate::trust::offer::Scales;
-use crate::trust::source::Source;
-use crate::trust::wassette::PolicyFile;
-use crate::trust::{Edit, Installed, Permission, Profile, Standing, difference};
 
 const EXAMPLES: &str = "\
 toolcrib install weather.wasm
@@ -46,75 +45,54 @@ pub struct Install {
     policy: Option<PathBuf>,
 }
 
-/// What had the name before.
-enum Predecessor {
-    /// Nothing, or these very bytes.
-    None,
-    /// By all appearances another version, whose grants and data carry over.
-    Version(Option<Profile>),
-    /// It shares no tool with the new one, so nothing carries over.
-    Stranger,
-}
-
-/// How things stand under a name. The operator's answers hold only while this does.
-#[derive(PartialEq)]
-struct Place {
-    standing: Standing,
-    file: Option<Digest>,
-}
-
 impl Install {
-    pub async fn run(self, home: &Home) -> Result<ExitCode> {
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
         let name = self.name.clone().unwrap_or_else(|| self.source.name());
-        discover::check_name(&name).map_err(|reason| {
+        host.check_name(&name).map_err(|reason| {
             terminal::usage(format!("cannot install it as `{name}`: {reason}. Choose another name with --name."))
         })?;
-        let (config, loader) = (Config::load(home)?, Loader::new(home));
-        let (bytes, profile) = self.obtain(home, &config, &loader, &name).await?;
+        let (config, loader) = (host.config()?, Loader::new(host));
+        let (bytes, profile) = self.obtain(host, &config, &loader, &name).await?;
 
-        let place = Place::of(home, &name, Standing::of(home, &config, &name));
-        let predecessor = place.predecessor(home, &loader, &name, &profile).await?;
-        let mut standing = place.standing.clone();
-        if matches!(predecessor, Predecessor::Stranger) {
-            standing.granted.clear();
-        }
-        let (scales, asked) = (Scales::new(home, &config, &name, &standing)?, profile.asks());
-        let (kept, asks) = (scales.beyond(&asked), scales.weigh_all(asked));
+        let replacement = Replacement::plan(host, &loader, &name, &profile).await?;
+        let configured = replacement.inherited();
+        let (assessor, asked) = (Assessor::new(host, &config, &name, &configured)?, profile.asks());
+        let (kept, asks) = (assessor.beyond(&asked), assessor.assess_all(asked));
 
         let mut shown = review::heading(&name, &profile.description, &review::provenance(&profile));
         shown += &review::contents(&format!("{name}__"), &profile.description);
-        if let Predecessor::Version(Some(old)) = &predecessor {
+        if let Predecessor::Version(Some(old)) = &replacement.predecessor {
             shown += &review::difference("Changes", &difference::between(Some(old), &profile));
         }
         shown += &(review::left_out(&profile) + &review::asks("It keeps", &kept) + &review::asks("It asks for", &asks));
         review::show(&(shown + if asks.is_empty() { "\nIt asks for no grants.\n" } else { "" }));
 
-        self.confirm_replacing(home, &name, &place, &predecessor)?;
+        self.confirm_replacing(host, &name, &replacement)?;
         let chosen = consent::choose(&asks, self.yes)?;
-        place.fill(home, &name, &bytes, &profile, &predecessor, &chosen)?;
+        replacement.commit(Some(&bytes), &chosen)?.iter().for_each(|change| consent::report_data(&name, change));
 
         terminal::status("Installed", format!("{name}, pinned to these bytes"));
         consent::report(&name, &asks, &chosen);
         if !self.yes && !terminal::is_interactive() && asks.iter().any(|ask| ask.is_open()) {
             terminal::note("with no terminal to ask at, nothing was granted; --yes grants what it asks for");
         }
-        warn_of_absent_tools(&name, &profile, &standing);
-        consent::secrets(home, &name, &[standing.granted.clone(), chosen].concat(), Some(&profile))?;
-        consent::name_clients_to_restart(home);
+        warn_of_absent_tools(&name, &profile, &configured);
+        consent::secrets(host, &name, &[configured.granted.clone(), chosen].concat(), Some(&profile))?;
+        consent::name_clients_to_restart(&host.home);
         Ok(ExitCode::SUCCESS)
     }
 
     /// Fetches, compiles and describes it, so that no server has to.
     async fn obtain(
         &self,
-        home: &Home,
+        host: &Host,
         config: &Config,
         loader: &Arc<Loader>,
         name: &str,
     ) -> Result<(Vec<u8>, Profile)> {
         let policy = self.policy.as_deref().map(PolicyFile::read).transpose()?;
         let fetched = review::fetch(&self.source, config).await?;
-        let (code, _file) = fetched.as_code(home)?;
+        let (code, _file) = fetched.as_code(&host.home)?;
         if let Some(expected) = self.sha256.as_ref().filter(|expected| **expected != code.digest) {
             bail!("{} has the SHA-256 {}, not {expected}; nothing was installed", fetched.origin, code.digest);
         }
@@ -126,19 +104,19 @@ impl Install {
         Ok((fetched.bytes, profile))
     }
 
-    fn confirm_replacing(&self, home: &Home, name: &str, place: &Place, predecessor: &Predecessor) -> Result<()> {
-        let at_stake = match (place.standing.granted.is_empty(), Data::of(home, name).exists()) {
+    fn confirm_replacing(&self, host: &Host, name: &str, replacement: &Replacement) -> Result<()> {
+        let at_stake = match (replacement.before.granted.is_empty(), Data::of(&host.home, name).exists()) {
             (true, false) => None,
             (true, true) => Some("data"),
             (false, false) => Some("grants"),
             (false, true) => Some("grants and data"),
         };
-        let consequence = match (predecessor, at_stake) {
+        let consequence = match (&replacement.predecessor, at_stake) {
             (Predecessor::None, _) => return Ok(()),
             (Predecessor::Version(_), None) => return Ok(()),
             (Predecessor::Version(_), Some(things)) => format!("and takes over its {things}"),
-            (Predecessor::Stranger, None) => "with which it shares no tool".to_owned(),
-            (Predecessor::Stranger, Some(things)) => {
+            (Predecessor::Unrelated(_), None) => "with which it shares no tool".to_owned(),
+            (Predecessor::Unrelated(_), Some(things)) => {
                 format!("with which it shares no tool, and does not get its {things}")
             }
         };
@@ -154,69 +132,8 @@ impl Install {
     }
 }
 
-impl Place {
-    fn of(home: &Home, name: &str, standing: Standing) -> Self {
-        Self { standing, file: Code::from_file(&Installed::path(home, name)).ok().map(|code| code.digest.clone()) }
-    }
-
-    /// The bytes that the grants and the data are for.
-    fn owner(&self) -> Option<&Digest> {
-        self.standing.pin.as_ref().or(self.file.as_ref())
-    }
-
-    async fn predecessor(&self, home: &Home, loader: &Arc<Loader>, name: &str, new: &Profile) -> Result<Predecessor> {
-        let Some(owner) = self.owner().filter(|owner| **owner != new.sha256) else { return Ok(Predecessor::None) };
-        let mut old = Profile::recall(home, loader, name, owner)?;
-        if old.is_none() && self.file.as_ref() == Some(owner) {
-            old = review::profile(home, loader, name, &Code::from_file(&Installed::path(home, name))?).await.ok();
-        }
-        Ok(match old {
-            Some(old) if !old.resembles(new) => Predecessor::Stranger,
-            old => Predecessor::Version(old),
-        })
-    }
-
-    /// The pin is written before the file, so at no moment, and after no crash, do one version's bytes
-    /// have the other's grants: in between, the component is held back.
-    fn fill(
-        &self,
-        home: &Home,
-        name: &str,
-        bytes: &[u8],
-        profile: &Profile,
-        predecessor: &Predecessor,
-        chosen: &[Permission],
-    ) -> Result<()> {
-        let staged = Installed::stage(home, bytes)?;
-        let mut edit = Edit::begin(home, name)?;
-        ensure!(Self::of(home, name, edit.standing.clone()) == *self, "`{name}` was changed meanwhile; try again");
-        let stranger = matches!(predecessor, Predecessor::Stranger);
-        if stranger {
-            self.standing.granted.iter().for_each(|permission| edit.remove(permission));
-        }
-        edit.pin(&profile.sha256);
-        chosen.iter().for_each(|permission| edit.add(permission));
-        edit.check().context("nothing was installed")?;
-
-        // Data with no component is left over from one that was deleted by hand.
-        let (data, approved) = (Data::of(home, name), Profile::approved(home, name)?);
-        let owner = self.owner().or(approved.as_ref().map(|approved| &approved.sha256));
-        if stranger || (self.owner().is_none() && owner != Some(&profile.sha256)) {
-            consent::set_data_aside(&data, owner)?;
-        }
-        edit.write()?;
-        consent::hand_over_data(&data, name, &profile.sha256, false)?;
-        let path = Installed::path(home, name);
-        staged
-            .persist(&path)
-            .map_err(|error| error.error)
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        profile.save(home, name)
-    }
-}
-
-fn warn_of_absent_tools(name: &str, profile: &Profile, standing: &Standing) {
-    if !standing.enabled {
+fn warn_of_absent_tools(name: &str, profile: &Profile, configured: &Configured) {
+    if !configured.enabled {
         terminal::warning(format!("the config has `enabled = false` for `{name}`, so it is not served"));
     }
     let names = profile.description.tools.iter().map(|tool| format!("{name}__{}", tool.name));

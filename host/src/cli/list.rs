@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 use serde_json::Value;
+use toolcrib_model::text;
 
 use super::session::{Screen, ServerOptions, Session};
 use super::terminal::{self, Cell, Style, Table, style};
-use crate::client::{Listing, Tool, arguments};
-use crate::text;
+use crate::client::{Tool, ToolList, arguments};
 
 /// Prose is hard to read in longer lines, however wide the terminal.
 const WIDEST_PROSE: usize = 100;
@@ -20,7 +20,7 @@ const NARROWEST_SUMMARY: usize = 20;
 const PRACTICALLY_UNBOUNDED: f64 = 1e6;
 
 /// In the overview, a grant to call more tools than this is only counted.
-const MOST_CALLS_NAMED: usize = 3;
+const MAX_CALLS_NAMED: usize = 3;
 
 const EXAMPLES: &str = "\
 toolcrib list
@@ -79,7 +79,7 @@ impl List {
     }
 }
 
-pub fn unknown_tool(name: &str, listing: &Listing) -> anyhow::Error {
+pub fn unknown_tool(name: &str, listing: &ToolList) -> anyhow::Error {
     let suggestion = text::did_you_mean(name, listing.tools.iter().map(|tool| tool.name.as_str()));
     anyhow!("Unknown tool `{name}`.{suggestion}")
 }
@@ -128,7 +128,7 @@ fn first_words(text: &str, width: usize) -> String {
 fn abridged(phrase: &str) -> String {
     let home = std::env::home_dir().filter(|home| home.parent().is_some());
     match phrase.split_once(' ') {
-        Some(("calls", tools)) if tools.split(',').count() > MOST_CALLS_NAMED => {
+        Some(("calls", tools)) if tools.split(',').count() > MAX_CALLS_NAMED => {
             format!("calls {} tools", tools.split(',').count())
         }
         Some((verb, path)) if let Some(rest) = home.and_then(|home| Path::new(path).strip_prefix(home).ok()) => {

@@ -9,14 +9,13 @@ use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
+use toolcrib_capabilities::Boundaries;
+use toolcrib_model::text::one_line;
+use toolcrib_model::{Denial, Form};
+use toolcrib_runtime::Host;
+use toolcrib_runtime::audit::{Outcome, Reader, Record};
 
 use super::terminal::{self, style};
-use crate::audit::{Outcome, Reader, Record};
-use crate::capability::folders::Boundaries;
-use crate::capability::{Access, Denial};
-use crate::config::Config;
-use crate::home::Home;
-use crate::text::one_line;
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(200);
 
@@ -61,11 +60,11 @@ pub struct Log {
 }
 
 impl Log {
-    pub async fn run(self, home: &Home) -> Result<ExitCode> {
-        let boundaries = Config::load(home).and_then(|config| Boundaries::new(home, &config, &[])).ok();
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
+        let boundaries = host.config().and_then(|config| Boundaries::new(&host.home, &config, &[])).ok();
         let view = View { boundaries, zone: TimeZone::system() };
         let start = self.since.and_then(|span| Timestamp::now().checked_sub(span).ok());
-        let (mut reader, mut latest, mut matched) = (Reader::new(home), VecDeque::new(), 0);
+        let (mut reader, mut latest, mut matched) = (Reader::new(&host.home), VecDeque::new(), 0);
         reader.read(|record| {
             if self.wants(&record, start) {
                 matched += 1;
@@ -163,7 +162,9 @@ impl View {
             lines.push(format!("    {} it {}", style("denied:").red(), one_line(&denial.reason())));
             lines.push(match self.remedy(record, denial) {
                 Some(command) => format!("    to allow it: {}", style(one_line(&command)).cyan()),
-                None if denial.access == Access::Quota => "    to allow it, raise `write_quota` in the config".into(),
+                None if denial.access == toolcrib_capabilities::folders::QUOTA => {
+                    "    to allow it, raise `write_quota` in the config".into()
+                }
                 None => "    no grant can allow it".into(),
             });
         }
@@ -173,10 +174,12 @@ impl View {
 
     /// The command that would allow it, unless `grant` would refuse.
     fn remedy(&self, record: &Record, denial: &Denial) -> Option<String> {
-        if let (Access::Read | Access::Write, Some(boundaries)) = (denial.access, &self.boundaries) {
+        if let (Some(Form::Folders { writable }), Some(boundaries)) =
+            (denial.access.key.map(|key| key.form), &self.boundaries)
+        {
             let path = Path::new(&denial.target);
             let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
-            boundaries.folders(folder, denial.access == Access::Write).ok()?;
+            boundaries.folders(folder, writable).ok()?;
         }
         denial.grant_command(&shlex::try_quote(&record.component).ok()?, Path::is_dir)
     }

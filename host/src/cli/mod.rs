@@ -24,7 +24,7 @@ mod revoke;
 mod secret;
 mod serve;
 mod session;
-pub(crate) mod terminal;
+mod terminal;
 mod token;
 
 use std::path::PathBuf;
@@ -33,9 +33,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-
-use crate::catalog::compiler;
-use crate::home::{Home, Trial};
+use toolcrib_model::Trial;
+use toolcrib_runtime::compiler;
 
 /// An idle server should have no thread waiting on a timer for long.
 const THREAD_KEEP_ALIVE: Duration = Duration::from_millis(500);
@@ -90,21 +89,19 @@ enum Command {
     #[command(hide = true)]
     Describe(describe::Describe),
     #[command(hide = true)]
-    Compile(compiler::Job),
+    Compile {
+        length: u64,
+        #[arg(long)]
+        background: bool,
+    },
 }
 
 /// Runs the command line. The status is 0 when done, 1 on failure and 2 for wrong usage.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    if let Command::Compile(job) = cli.command {
-        job.run();
-    }
-    // One thread: see `dispatch::schedule`.
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .thread_keep_alive(THREAD_KEEP_ALIVE)
-        .on_thread_park(crate::sandbox::sweep)
-        .build();
+    // One thread: a call moves to another only when it needs to.
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().thread_keep_alive(THREAD_KEEP_ALIVE).build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(run(cli));
         // A thread may be stuck in a system call, and nothing that it could still do is awaited.
@@ -117,28 +114,28 @@ pub fn main() -> ExitCode {
 async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
     // A client leaves the home to its server, which may not even be toolcrib.
     let named = named.as_deref();
-    let home = || Home::open(named).map(|home| home.trying(trial.clone()));
+    let host = || crate::standard::host(named, trial.clone());
     match command {
         Command::Demo(demo) => demo.run(named).await,
-        Command::Connect(connect) => connect.run(&home()?),
-        Command::Serve(serve) => serve.run(&home()?).await,
+        Command::Connect(connect) => connect.run(&host()?),
+        Command::Serve(serve) => serve.run(&host()?).await,
         Command::List(list) => list.run(named).await,
         Command::Call(call) => call.run(named).await,
         Command::Ask(ask) => ask.run(named).await,
-        Command::Install(install) => install.run(&home()?).await,
-        Command::Inspect(inspect) => inspect.run(&home()?).await,
-        Command::Grant(grant) => grant.run(&home()?).await,
-        Command::Revoke(revoke) => revoke.run(&home()?),
-        Command::Approve(approve) => approve.run(&home()?).await,
-        Command::Remove(remove) => remove.run(&home()?),
-        Command::Secret(secret) => secret.run(&home()?),
-        Command::Token(token) => token.run(&home()?),
-        Command::New(new) => new.run(),
-        Command::Export(export) => export.run(&home()?).await,
-        Command::Log(log) => log.run(&home()?).await,
-        Command::Doctor(doctor) => doctor.run(&home()?).await,
+        Command::Install(install) => install.run(&host()?).await,
+        Command::Inspect(inspect) => inspect.run(&host()?).await,
+        Command::Grant(grant) => grant.run(&host()?).await,
+        Command::Revoke(revoke) => revoke.run(&host()?),
+        Command::Approve(approve) => approve.run(&host()?).await,
+        Command::Remove(remove) => remove.run(&host()?),
+        Command::Secret(secret) => secret.run(&host()?),
+        Command::Token(token) => token.run(&host()?.home),
+        Command::New(new) => new.run(&crate::standard::all()),
+        Command::Export(export) => export.run(&host()?).await,
+        Command::Log(log) => log.run(&host()?).await,
+        Command::Doctor(doctor) => doctor.run(&host()?).await,
         Command::Completions(completions) => completions.run(),
-        Command::Describe(describe) => describe.run(&home()?).await,
-        Command::Compile(job) => job.run(),
+        Command::Describe(describe) => describe.run(&host()?).await,
+        Command::Compile { length, background } => Ok(compiler::serve(length, background)),
     }
 }

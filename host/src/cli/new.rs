@@ -5,11 +5,11 @@ use std::process::ExitCode;
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
+use toolcrib_model::text;
+use toolcrib_runtime::{Standard, check_name};
 
 use super::terminal::{self, style, usage};
-use crate::catalog::discover;
 use crate::project::{Language, Project};
-use crate::text;
 
 const EXAMPLES: &str = "\
 toolcrib new weather
@@ -29,10 +29,10 @@ pub struct New {
 }
 
 impl New {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self, standard: &[Standard]) -> Result<ExitCode> {
         let (folder, shown) = (std::path::absolute(&self.folder)?, self.folder.to_string_lossy());
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        discover::check_name(&name).map_err(|reason| usage(format!("{reason}; choose another than `{name}`")))?;
+        check_name(&name, standard).map_err(|reason| usage(format!("{reason}; choose another than `{name}`")))?;
         let project = Project { name: &name, language: self.lang };
 
         let existed = folder.symlink_metadata().is_ok();

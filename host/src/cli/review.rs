@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use toolcrib_model::{Config, Description, Home, text};
+use toolcrib_runtime::{Code, Loader};
+use toolcrib_trust::assess::{Assessment, State};
+use toolcrib_trust::difference::{Line, Mark};
+use toolcrib_trust::source::{Fetched, Source};
+use toolcrib_trust::{Installed, Profile};
 
 use super::terminal::{self, Cell, Progress, Style, Table, style};
-use crate::catalog::{Code, Description, Loader};
-use crate::config::Config;
-use crate::home::Home;
-use crate::text;
-use crate::trust::difference::{Line, Mark};
-use crate::trust::offer::{Ask, State};
-use crate::trust::source::{Fetched, Source};
-use crate::trust::{Installed, Profile};
 
 /// Fetches a component, showing how far a download has come.
 pub async fn fetch(source: &Source, config: &Config) -> Result<Fetched> {
@@ -106,8 +104,8 @@ pub fn left_out(profile: &Profile) -> String {
     section("Left out of its policy", policy.left_out.iter().map(|entry| [entry]))
 }
 
-pub fn asks(title: &str, asks: &[Ask]) -> String {
-    let rows = asks.iter().map(|Ask { permission, state, note }| {
+pub fn asks(title: &str, asks: &[Assessment]) -> String {
+    let rows = asks.iter().map(|Assessment { permission, state, note }| {
         let (word, colour) = match state {
             State::Granted => ("granted", Style::new().green()),
             State::Open => ("not granted", Style::new()),

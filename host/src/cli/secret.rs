@@ -7,14 +7,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use http::HeaderValue;
 use serde::Serialize;
+use toolcrib_model::{Lock, Permission, Secrets, secrets, text};
+use toolcrib_runtime::Host;
+use toolcrib_trust::secret_uses;
 
 use super::terminal::{self, Table, usage};
-use crate::config::Config;
-use crate::home::Home;
-use crate::lock::Lock;
-use crate::secrets::{self, Secrets};
-use crate::text;
-use crate::trust::{Permission, secret_uses};
 
 /// Room for any key or certificate chain, and a guard against piping in the wrong file.
 const LARGEST_VALUE: usize = 64 << 10;
@@ -55,17 +52,17 @@ struct Listed<'a> {
 }
 
 impl Secret {
-    pub fn run(self, home: &Home) -> Result<ExitCode> {
+    pub fn run(self, host: &Host) -> Result<ExitCode> {
         match self {
-            Self::Set { name, value } => set(home, &name, value),
-            Self::List { json } => list(home, json),
-            Self::Remove { name } => remove(home, &name),
+            Self::Set { name, value } => set(host, &name, value),
+            Self::List { json } => list(host, json),
+            Self::Remove { name } => remove(host, &name),
         }
         .map(|()| ExitCode::SUCCESS)
     }
 }
 
-fn set(home: &Home, name: &str, given: Option<String>) -> Result<()> {
+fn set(host: &Host, name: &str, given: Option<String>) -> Result<()> {
     secrets::check_name(name).map_err(usage)?;
     let value = match given {
         Some(value) => {
@@ -76,10 +73,10 @@ fn set(home: &Home, name: &str, given: Option<String>) -> Result<()> {
         None if io::stdin().is_terminal() => bail!("cannot prompt while stderr is redirected; pipe the value in"),
         None => io::read_to_string(io::stdin().take(LARGEST_VALUE as u64 + 1)).context("cannot read the value")?,
     };
-    store(home, name, value)
+    store(host, name, value)
 }
 
-pub fn store(home: &Home, name: &str, value: String) -> Result<()> {
+pub fn store(host: &Host, name: &str, value: String) -> Result<()> {
     ensure!(
         value.len() <= LARGEST_VALUE,
         "the value is longer than {} KiB, so nothing was stored",
@@ -87,24 +84,24 @@ pub fn store(home: &Home, name: &str, value: String) -> Result<()> {
     );
     let value = value.trim_end_matches(['\r', '\n']);
     ensure!(!value.is_empty(), "the value is empty, so nothing was stored; type it at a terminal, or pipe it in");
-    let _lock = Lock::to_change(home)?;
+    let _lock = Lock::to_change(&host.home)?;
     // Servers refuse a config with such a header, so storing this would stop them from starting.
-    let in_header = |(_, used): &(_, Permission)| matches!(used, Permission::Header(_)) && draws_on(used, name);
+    let in_header = |(_, used): &(_, Permission)| used.key.form == toolcrib_model::Form::Headers && used.draws_on(name);
     ensure!(
-        HeaderValue::from_str(value).is_ok() || !uses(home).iter().any(in_header),
+        HeaderValue::from_str(value).is_ok() || !uses(host).iter().any(in_header),
         "{name} is sent in a header, which cannot hold a line break or control character; nothing was stored"
     );
-    let mut secrets = Secrets::load(home)?;
+    let mut secrets = Secrets::load(&host.home)?;
     let verb = if secrets.is_stored(name) { "Replaced" } else { "Stored" };
     secrets.set(name, value);
-    secrets.save(home)?;
+    secrets.save(&host.home)?;
     terminal::status(verb, name);
     Ok(())
 }
 
-fn list(home: &Home, json: bool) -> Result<()> {
-    let (secrets, uses) = (Secrets::load(home)?, uses(home));
-    let users = |name| uses.iter().filter(move |(_, used)| draws_on(used, name)).map(|(component, _)| &**component);
+fn list(host: &Host, json: bool) -> Result<()> {
+    let (secrets, uses) = (Secrets::load(&host.home)?, uses(host));
+    let users = |name| uses.iter().filter(move |(_, used)| used.draws_on(name)).map(|(component, _)| &**component);
     let all: Vec<_> = secrets.names().map(|name| Listed { name, used_by: users(name).collect() }).collect();
     if json {
         terminal::print_json(&all)?;
@@ -123,14 +120,14 @@ fn list(home: &Home, json: bool) -> Result<()> {
     Ok(())
 }
 
-fn remove(home: &Home, name: &str) -> Result<()> {
+fn remove(host: &Host, name: &str) -> Result<()> {
     secrets::check_name(name).map_err(usage)?;
-    let _lock = Lock::to_change(home)?;
-    let mut secrets = Secrets::load(home)?;
+    let _lock = Lock::to_change(&host.home)?;
+    let mut secrets = Secrets::load(&host.home)?;
     ensure!(secrets.remove(name), "no secret named {name} is stored.{}", text::did_you_mean(name, secrets.names()));
-    secrets.save(home)?;
+    secrets.save(&host.home)?;
     terminal::status("Removed", name);
-    for (component, used) in uses(home) {
+    for (component, used) in uses(host) {
         if used.secrets().iter().any(|secret| secret.name == name && !secret.optional) {
             terminal::warning(format!("`{component}` is disabled without it"));
         }
@@ -139,10 +136,6 @@ fn remove(home: &Home, name: &str) -> Result<()> {
 }
 
 /// Secrets can be managed while the config is broken.
-fn uses(home: &Home) -> Vec<(String, Permission)> {
-    secret_uses(home, &Config::load(home).unwrap_or_default())
-}
-
-fn draws_on(permission: &Permission, name: &str) -> bool {
-    permission.secrets().iter().any(|secret| secret.name == name)
+fn uses(host: &Host) -> Vec<(String, Permission)> {
+    secret_uses(host, &host.config().unwrap_or_default())
 }

@@ -5,14 +5,14 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
+use toolcrib_mcp::http::{Address, Listener, Shutdown};
+use toolcrib_model::expand_tilde;
+use toolcrib_runtime::{Host, Runtime};
 use tracing::level_filters::LevelFilter;
 
-use crate::catalog::Catalog;
-use crate::dispatch::Dispatcher;
-use crate::home::{Home, expand_tilde};
+use crate::client::Notice;
 use crate::logging::{self, Format};
-use crate::mcp::http::{Address, Listener, Shutdown};
-use crate::{mcp, telemetry};
+use crate::telemetry;
 
 const EXAMPLES: &str = "\
 toolcrib serve --workspace ~/notes
@@ -41,13 +41,21 @@ pub struct Serve {
     /// How each line of the log is written
     #[arg(long, env = "TOOLCRIB_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
     log_format: Format,
+
+    /// For this program's own client: stderr carries its notices, as JSON, in place of the log
+    #[arg(long, hide = true)]
+    notices: bool,
 }
 
 impl Serve {
-    pub async fn run(self, home: &Home) -> Result<ExitCode> {
-        logging::start(self.log_level, self.log_format);
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
+        logging::start(self.log_level, self.log_format, self.notices);
         telemetry::start(self.deployment.as_deref());
-        let outcome = match self.serve(home).await {
+        let outcome = match self.serve(host).await {
+            Err(error) if self.notices => {
+                logging::notify(&Notice::Failed(format!("{error:#}")));
+                Ok(ExitCode::FAILURE)
+            }
             // Whatever reads this log expects nothing but JSON.
             Err(error) if self.log_format == Format::Json && self.log_level != LevelFilter::OFF => {
                 tracing::error!("{error:#}");
@@ -60,23 +68,27 @@ impl Serve {
         outcome
     }
 
-    async fn serve(&self, home: &Home) -> Result<()> {
+    async fn serve(&self, host: &Host) -> Result<()> {
         let shutdown = shut_down_on_signals(self.http.is_none())?;
         raise_open_file_limit();
         match self.http {
-            None => mcp::stdio::serve(self.dispatcher(home)?, shutdown.drain).await,
+            None => toolcrib_mcp::stdio::serve(self.runtime(host)?, shutdown.drain).await,
             Some(address) => {
-                let listener = Listener::bind(address, home).await?;
-                listener.serve(self.dispatcher(home)?, self.deployment.clone(), shutdown).await
+                let listener = Listener::bind(address, &host.home).await?;
+                listener.serve(self.runtime(host)?, self.deployment.clone(), shutdown).await
             }
         }
     }
 
-    fn dispatcher(&self, home: &Home) -> Result<Arc<Dispatcher>> {
+    fn runtime(&self, host: &Host) -> Result<Arc<Runtime>> {
         let workspace = self.workspace.iter().map(|folder| Ok(std::path::absolute(expand_tilde(folder)?)?));
-        let catalog = Catalog::open(home, &workspace.collect::<Result<Vec<_>>>()?)?;
-        catalog.warm_up();
-        Ok(Dispatcher::new(home, catalog))
+        let mut builder = Runtime::builder(host.clone()).workspace(workspace.collect::<Result<_>>()?);
+        if self.notices {
+            builder = builder.observer(Arc::new(logging::Notices));
+        }
+        let runtime = builder.observer(Arc::new(telemetry::Calls)).build()?;
+        runtime.catalog().warm_up();
+        Ok(runtime)
     }
 }
 

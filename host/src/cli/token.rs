@@ -4,11 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use toolcrib_mcp::tokens::Tokens;
+use toolcrib_model::{Home, text};
 
 use super::terminal::{self, Table};
-use crate::home::Home;
-use crate::text;
-use crate::tokens::Tokens;
 
 /// Room for an e-mail address.
 const LONGEST_NAME: usize = 64;

@@ -1,9 +1,7 @@
 //! Reads `key=value` words by a tool's schema, so that `limit=5` is a number and `title=5` is text.
 
 use serde_json::Value;
-
-use crate::schema::Object;
-use crate::text;
+use toolcrib_model::{Object, text};
 
 /// One word of a command line.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,8 +9,7 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::Value;
-
-use crate::schema::Object;
+use toolcrib_model::Object;
 
 /// Whoever the client works for.
 pub trait Audience: Send + Sync {
@@ -23,25 +22,29 @@ pub trait Audience: Send + Sync {
     fn answer(&self, message: &str, form: &Value) -> Answer;
 }
 
-pub enum Notice<'a> {
+/// Toolcrib's own server writes these on its stderr, one JSON value a line.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub enum Notice {
     Progress {
         done: f64,
         total: Option<f64>,
-        message: Option<&'a str>,
+        message: Option<String>,
     },
     Warning {
-        source: Option<&'a str>,
-        message: &'a str,
+        source: Option<String>,
+        message: String,
     },
     /// A component began or finished its first compile.
     Compiling {
-        component: &'a str,
+        component: String,
         finished: bool,
     },
     /// What a component wrote to its own stderr during a call.
-    GuestStderr(&'a str),
+    GuestStderr(String),
+    /// Why the server could not start.
+    Failed(String),
     /// Any other line of the server's stderr.
-    Chatter(&'a str),
+    Log(String),
 }
 
 pub enum Answer {
@@ -63,17 +66,13 @@ impl ClientHandler for Handler {
     }
 
     async fn on_progress(&self, report: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
-        self.0.hear(Notice::Progress {
-            done: report.progress,
-            total: report.total,
-            message: report.message.as_deref(),
-        });
+        self.0.hear(Notice::Progress { done: report.progress, total: report.total, message: report.message });
     }
 
     async fn on_logging_message(&self, log: LoggingMessageNotificationParam, _: NotificationContext<RoleClient>) {
         if log.level as u8 >= LoggingLevel::Warning as u8 {
             let message = log.data.as_str().map_or_else(|| log.data.to_string(), str::to_owned);
-            self.0.hear(Notice::Warning { source: log.logger.as_deref(), message: &message });
+            self.0.hear(Notice::Warning { source: log.logger, message });
         }
     }
 

@@ -1,6 +1,6 @@
 //! An MCP client, of this program's server or of any other. Its callers never see rmcp.
 
-#![expect(deprecated, reason = "MCP has deprecated logging, but servers of both eras still warn through it")]
+#![expect(deprecated, reason = "MCP has deprecated logging, but servers of both versions still warn through it")]
 
 pub mod arguments;
 mod handler;
@@ -21,16 +21,16 @@ use rmcp::{RoleClient, ServiceError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use toolcrib_model::Object;
 
 use self::handler::Handler;
 pub use self::handler::{Answer, Audience, Notice};
-pub use self::model::{Listing, Reply, Resource, Tool};
+pub use self::model::{Reply, Resource, Tool, ToolList};
 use self::process::Process;
 pub use self::transport::{Address, http_client};
-use crate::schema::Object;
 
-/// Ending a session is a courtesy, and no command should hang on it.
-const CLOSING_PATIENCE: Duration = Duration::from_secs(2);
+/// Exit a session is a courtesy, and no command should hang on it.
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Client {
     mcp: RunningService<RoleClient, Handler>,
@@ -38,7 +38,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// Starts or reaches the server, in whichever era of the protocol it speaks.
+    /// Starts or reaches the server, in whichever version of the protocol it speaks.
     pub async fn connect(address: &Address, audience: Arc<dyn Audience>) -> Result<Self> {
         let client = transport::connect(address, &Handler(audience)).await?;
         if client.mcp.peer_info().is_some_and(|info| {
@@ -55,9 +55,9 @@ impl Client {
         self.mcp.peer_info()?.instructions.clone()
     }
 
-    pub async fn tools(&self) -> Result<Listing> {
+    pub async fn tools(&self) -> Result<ToolList> {
         if self.mcp.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) {
-            return Ok(Listing::default());
+            return Ok(ToolList::default());
         }
         let first = self.checked(self.mcp.list_tools(None).await).await?;
         let pending = first.meta.and_then(|meta| convert(meta.0.get("toolcrib/pending")?).ok()).unwrap_or_default();
@@ -65,7 +65,7 @@ impl Client {
             Some(_) => self.checked(self.mcp.list_all_tools().await).await?,
             None => first.tools,
         };
-        Ok(Listing { tools: convert(&tools)?, pending })
+        Ok(ToolList { tools: convert(&tools)?, pending })
     }
 
     /// A tool's failure is a reply. An error means that the server refused the request, or has gone.
@@ -97,7 +97,7 @@ impl Client {
 
     /// Ends the session, and hears the last of what the server logged.
     pub async fn close(mut self) {
-        let _ = self.mcp.close_with_timeout(CLOSING_PATIENCE).await;
+        let _ = self.mcp.close_with_timeout(CLOSING_TIMEOUT).await;
         if let Some(process) = &self.process {
             process.end().await;
         }

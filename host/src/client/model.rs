@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::schema::{Object, Schema, Side};
+use toolcrib_model::{Object, Schema, Side};
 
 #[derive(Default)]
-pub struct Listing {
+pub struct ToolList {
     pub tools: Vec<Tool>,
     /// Components whose tools are missing from the list, because they are still being compiled.
     pub pending: Vec<String>,
@@ -42,7 +41,7 @@ pub enum Block<'a> {
     Link(&'a str),
 }
 
-impl Listing {
+impl ToolList {
     pub fn find(&self, name: &str) -> Option<&Tool> {
         self.tools.iter().find(|tool| tool.name == name)
     }
@@ -93,6 +92,11 @@ fn portable(written: &Value) -> Option<Value> {
 impl Reply {
     pub fn is_error(&self) -> bool {
         self.0["isError"] == true
+    }
+
+    /// Only toolcrib's server says this.
+    pub fn is_denied(&self) -> bool {
+        self.0["_meta"]["toolcrib/denied"] == true
     }
 
     pub fn structured(&self) -> Option<&Value> {

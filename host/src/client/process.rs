@@ -12,7 +12,7 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use super::{Audience, CLOSING_PATIENCE, Notice};
+use super::{Audience, CLOSING_TIMEOUT, Notice};
 
 /// The lines kept to explain a server's death: enough for a traceback.
 const LAST_LINES: usize = 20;
@@ -21,11 +21,10 @@ const LAST_LINES: usize = 20;
 const LONGEST_LINE: u64 = 256 << 10;
 
 /// A dead server's own children may hold its stderr open.
-const DRAIN_PATIENCE: Duration = Duration::from_millis(500);
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(500);
 
-const LOG_FIELDS: [&str; 4] = ["component", "request_id", "trace_id", "span_id"];
-
-type Tail = Arc<parking_lot::Mutex<VecDeque<String>>>;
+/// What has been heard so far of how the server will end.
+type Tail = Arc<parking_lot::Mutex<Exit>>;
 
 /// It is killed when this is dropped.
 pub struct Process {
@@ -34,9 +33,12 @@ pub struct Process {
 }
 
 /// How a server ended. It displays as the end of a sentence that says so.
-pub struct Ending {
+#[derive(Clone, Default)]
+pub struct Exit {
     status: Option<ExitStatus>,
-    last_words: String,
+    last_lines: VecDeque<String>,
+    /// The error with which toolcrib's own server refused to start.
+    pub error: Option<String>,
 }
 
 impl Process {
@@ -58,31 +60,24 @@ impl Process {
     }
 
     /// Waits for the exit that follows the end of its input, and kills it if none does.
-    pub async fn end(&self) -> Ending {
+    pub async fn end(&self) -> Exit {
         let (child, listening) = &mut *self.running.lock().await;
-        let status = timeout(CLOSING_PATIENCE, child.wait()).await.ok().and_then(Result::ok);
+        let status = timeout(CLOSING_TIMEOUT, child.wait()).await.ok().and_then(Result::ok);
         let _ = child.start_kill();
         if let Some(listening) = listening.take() {
-            let _ = timeout(DRAIN_PATIENCE, listening).await;
+            let _ = timeout(DRAIN_TIMEOUT, listening).await;
         }
-        Ending { status, last_words: self.tail.lock().make_contiguous().join("\n") }
+        Exit { status, ..self.tail.lock().clone() }
     }
 }
 
-impl Ending {
-    /// The error with which toolcrib's own server refused to start.
-    pub fn error(&self) -> Option<String> {
-        self.last_words.strip_prefix("error: ").map(|error| error.replace("\n  ", "\n"))
-    }
-}
-
-impl fmt::Display for Ending {
+impl fmt::Display for Exit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(status) = self.status {
             write!(formatter, " ({status})")?;
         }
-        if !self.last_words.is_empty() {
-            write!(formatter, ". It said:\n{}", self.last_words)?;
+        if !self.last_lines.is_empty() {
+            write!(formatter, ". It said:\n{}", Vec::from(self.last_lines.clone()).join("\n"))?;
         }
         Ok(())
     }
@@ -93,33 +88,15 @@ async fn listen(errors: ChildStderr, audience: Arc<dyn Audience>, tail: Tail) {
     while let Ok(1..) = (&mut errors).take(LONGEST_LINE).read_until(b'\n', &mut bytes).await {
         let line = String::from_utf8_lossy(&bytes).trim_end().to_owned();
         bytes.clear();
-        audience.hear(read_log(&line).unwrap_or_else(|| {
-            let mut tail = tail.lock();
-            if tail.len() == LAST_LINES {
-                tail.pop_front();
+        let notice = serde_json::from_str(&line).unwrap_or(Notice::Log(line));
+        match (&notice, &mut *tail.lock()) {
+            (Notice::Failed(error), exit) => exit.error = Some(error.clone()),
+            (Notice::Log(line), Exit { last_lines, .. }) => {
+                last_lines.drain(..last_lines.len().saturating_sub(LAST_LINES - 1));
+                last_lines.push_back(line.clone());
             }
-            tail.push_back(line.clone());
-            Notice::Chatter(&line)
-        }));
-    }
-}
-
-/// Reads a line of toolcrib's own log: `TIME LEVEL MESSAGE FIELD="VALUE"…`.
-fn read_log(line: &str) -> Option<Notice<'_>> {
-    let (time, rest) = line.split_once(' ')?;
-    time.parse::<jiff::Timestamp>().ok()?;
-    let (level, rest) = rest.trim_start().split_once(' ')?;
-    let (mut message, mut source) = (rest, None);
-    while let Some((before, value)) = message.strip_suffix('"').and_then(|fields| fields.rsplit_once("=\""))
-        && let Some((before, key)) = before.rsplit_once(' ').filter(|(_, key)| LOG_FIELDS.contains(key))
-    {
-        (message, source) = (before, source.or((key == "component").then_some(value)));
-    }
-    Some(match (level, message, source) {
-        ("WARN" | "ERROR", ..) => Notice::Warning { source, message },
-        ("INFO", "compiling" | "done compiling", Some(component)) => {
-            Notice::Compiling { component, finished: message != "compiling" }
+            _ => {}
         }
-        _ => message.strip_prefix("stderr: ").map_or(Notice::Chatter(line), Notice::GuestStderr),
-    })
+        audience.hear(notice);
+    }
 }

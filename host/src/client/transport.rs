@@ -11,14 +11,14 @@ use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use tokio::time::timeout;
+use toolcrib_capabilities::network::Network;
+use toolcrib_model::text;
 use url::Url;
 
 use super::{Client, Handler, Process};
-use crate::capability::net::Network;
-use crate::text;
 
 /// A launcher such as `npx` may have to download the server first.
-const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(120);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub enum Address {
     /// This binary, with the arguments that make it serve.
@@ -35,19 +35,12 @@ pub enum Address {
 
 /// For the operator's own requests to `url`. It follows no redirect, which would take a key along.
 pub fn http_client(url: &Url) -> Result<reqwest::Client> {
-    let builder = || {
-        let builder = Network::default().builder().redirect(reqwest::redirect::Policy::none());
+    Network::default().build(|builder| {
+        let builder = builder.redirect(reqwest::redirect::Policy::none());
         let builder = builder.user_agent(concat!("toolcrib/", env!("CARGO_PKG_VERSION")));
         // A proxy from the environment cannot reach this machine's loopback.
-        if is_local(url) { builder.no_proxy() } else { builder }
-    };
-    // A system with no roots at all can still use plain HTTP.
-    builder().build().or_else(|_| builder().tls_certs_only([]).build()).context("cannot set up the HTTP client")
-}
-
-fn is_local(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+        if toolcrib_model::address::is_loopback(url) { builder.no_proxy() } else { builder }
+    })
 }
 
 pub async fn connect(address: &Address, handler: &Handler) -> Result<Client> {
@@ -63,8 +56,8 @@ pub async fn connect(address: &Address, handler: &Handler) -> Result<Client> {
             connected => connected,
         }
     };
-    let waited = humantime::format_duration(HANDSHAKE_PATIENCE);
-    timeout(HANDSHAKE_PATIENCE, attempts).await.map_err(|_| anyhow!("the server did not speak MCP within {waited}"))?
+    let waited = humantime::format_duration(HANDSHAKE_TIMEOUT);
+    timeout(HANDSHAKE_TIMEOUT, attempts).await.map_err(|_| anyhow!("the server did not speak MCP within {waited}"))?
 }
 
 async fn attempt(address: &Address, handler: &Handler, lifecycle: ClientLifecycleMode) -> Result<Client> {
@@ -80,10 +73,10 @@ async fn attempt(address: &Address, handler: &Handler, lifecycle: ClientLifecycl
         Ok(mcp) => Ok(Client { mcp, process: Some(process) }),
         Err(ClientInitializeError::JsonRpcError(refusal)) => bail!("the server `{name}` refused: {}", refusal.message),
         Err(_) => {
-            let ending = process.end().await;
-            match (address, ending.error()) {
+            let exit = process.end().await;
+            match (address, exit.error.clone()) {
                 (Address::Own(_), Some(error)) => bail!(error),
-                _ => bail!("`{name}` stopped without speaking MCP{ending}"),
+                _ => bail!("`{name}` stopped without speaking MCP{exit}"),
             }
         }
     }
@@ -108,7 +101,7 @@ async fn over_http(
         ClientInitializeError::TransportError { error, .. } => root_cause(&*error.error),
         error => root_cause(error),
     };
-    let advice = if url.path() == "/" && reason.contains("404") { "; most servers answer at /mcp" } else { "" };
+    let advice = if url.path() == "/" { "; most servers answer at /mcp" } else { "" };
     bail!("cannot speak MCP with {url}: {}{advice}", text::shorten(&reason, 300))
 }
 

@@ -3,11 +3,10 @@
 use opentelemetry::metrics::{Counter, Histogram, Meter};
 use opentelemetry::trace::{Span, SpanKind, Status, TraceContextExt, Tracer};
 use opentelemetry::{Context, KeyValue};
+use toolcrib_runtime::audit::{Outcome, Record};
+use toolcrib_runtime::{CallObserver, Cause, Observer, Request};
 
 use super::{METRICS, TRACES};
-use crate::audit::{Outcome, Record};
-use crate::dispatch::Task;
-use crate::failure::Cause;
 
 /// In seconds: from a bare sandbox to well past the default deadline.
 const BUCKETS: [f64; 14] =
@@ -26,12 +25,21 @@ impl Instruments {
     }
 }
 
+pub struct Calls;
+
+impl Observer for Calls {
+    fn call_started(&self, name: &str, request: &mut Request) -> Option<CallObserver> {
+        let span = CallSpan::start(name, request);
+        (span.0.is_some() || METRICS.get().is_some()).then(|| Box::new(|record: &Record| span.end(record)) as _)
+    }
+}
+
 /// Empty unless traces are exported.
-pub struct CallSpan(Option<Box<opentelemetry_sdk::trace::Span>>);
+struct CallSpan(Option<Box<opentelemetry_sdk::trace::Span>>);
 
 impl CallSpan {
     /// Makes the new span the request's own, and so the parent of the calls nested in it.
-    pub fn start(Task { name, request, .. }: &mut Task) -> Self {
+    fn start(name: &str, request: &mut Request) -> Self {
         let Some((_, tracer)) = TRACES.get() else { return Self(None) };
         // Named as OpenTelemetry's conventions for MCP have it. Only a method's name has a slash.
         let (title, attributes) = if name.contains('/') {

@@ -12,7 +12,6 @@ use opentelemetry_otlp::{
 use tokio::runtime::{self, Runtime};
 
 use super::variables::Signal;
-use crate::capability::net;
 
 /// The three builders have the same methods, but no trait for them. None retries: the default gives up
 /// too soon to outlast a collector's restart, and yet would make every exit wait for a dead one.
@@ -51,7 +50,7 @@ enum Transport {
 
 impl Transport {
     fn of(signal: Signal) -> Result<Self> {
-        net::install_cryptography();
+        toolcrib_capabilities::network::install_cryptography();
         let tls = Tls::of(signal)?;
         match signal.setting("PROTOCOL").map(|name| name.to_lowercase()).as_deref() {
             Some("grpc") => Ok(Self::Grpc(tls.map(|tls| Box::new(tls.for_grpc())))),

@@ -23,7 +23,7 @@ use opentelemetry_sdk::logs::{SdkLogger, SdkLoggerProvider};
 use opentelemetry_sdk::metrics::SdkMeterProvider;
 use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider};
 
-pub use self::calls::CallSpan;
+pub use self::calls::Calls;
 use self::calls::Instruments;
 pub use self::logs::LogLayer;
 use self::variables::Signal;
@@ -32,7 +32,7 @@ use self::watched::Watched;
 const NAME: &str = "toolcrib";
 
 /// The longest that an exit waits for a collector that was not already known to be down.
-const EXIT_PATIENCE: Duration = Duration::from_millis(250);
+const EXIT_TIMEOUT: Duration = Duration::from_millis(250);
 
 static TRACES: OnceLock<(SdkTracerProvider, SdkTracer)> = OnceLock::new();
 static LOGS: OnceLock<(SdkLoggerProvider, SdkLogger)> = OnceLock::new();
@@ -105,5 +105,5 @@ pub fn stop() {
         flush(Signal::Metrics, Box::new(move || drop(provider.shutdown())));
     }
     drop(done);
-    let _ = finished.recv_timeout(EXIT_PATIENCE);
+    let _ = finished.recv_timeout(EXIT_TIMEOUT);
 }

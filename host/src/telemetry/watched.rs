@@ -10,9 +10,9 @@ use opentelemetry_sdk::metrics::Temporality;
 use opentelemetry_sdk::metrics::data::ResourceMetrics;
 use opentelemetry_sdk::metrics::exporter::PushMetricExporter;
 use opentelemetry_sdk::trace::{SpanData, SpanExporter};
+use toolcrib_model::text;
 
 use super::variables::Signal;
-use crate::text;
 
 static FAILING: [AtomicBool; Signal::ALL.len()] = [const { AtomicBool::new(false) }; _];
 

@@ -21,6 +21,7 @@ mod observability;
 mod plain;
 mod protocol;
 mod python;
+mod release;
 mod sandbox;
 mod schemas;
 mod sql;

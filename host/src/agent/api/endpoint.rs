@@ -6,20 +6,21 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use http::HeaderMap;
 use serde_json::Value;
+use toolcrib_model::text;
 use url::Url;
 
 use crate::agent::{Operator, Provider, Settings, Step};
-use crate::{client, text};
+use crate::client;
 
 /// A model that thinks, or one on a laptop, can take minutes.
-const ANSWER_PATIENCE: Duration = Duration::from_secs(600);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// With the wait doubling from the first, these take about 8 s in all.
-const MOST_RETRIES: u32 = 4;
+const MAX_RETRIES: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 
 /// An address where nothing listens is more likely wrong than busy.
-const MOST_CONNECT_RETRIES: u32 = 2;
+const MAX_CONNECT_RETRIES: u32 = 2;
 
 /// Someone is waiting at a terminal. Asked to wait longer, we tell them instead.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -34,7 +35,7 @@ pub struct Endpoint<'a> {
 
 /// Why a request brought no answer.
 #[derive(Default)]
-pub struct Refusal {
+pub struct ApiError {
     /// `None` if there was no response.
     pub status: Option<u16>,
     pub message: String,
@@ -48,7 +49,7 @@ impl<'a> Endpoint<'a> {
         Ok(Self { http: client::http_client(&settings.base_url)?, settings, operator })
     }
 
-    pub async fn post(&self, path: &str, body: &Value) -> Result<Value, Refusal> {
+    pub async fn post(&self, path: &str, body: &Value) -> Result<Value, ApiError> {
         let mut retried = 0;
         loop {
             let refusal = match self.attempt(path, body).await {
@@ -67,8 +68,8 @@ impl<'a> Endpoint<'a> {
         }
     }
 
-    async fn attempt(&self, path: &str, body: &Value) -> Result<Value, Refusal> {
-        let request = self.http.post(join(&self.settings.base_url, path)).timeout(ANSWER_PATIENCE).json(body);
+    async fn attempt(&self, path: &str, body: &Value) -> Result<Value, ApiError> {
+        let request = self.http.post(join(&self.settings.base_url, path)).timeout(ANSWER_TIMEOUT).json(body);
         let request = match (self.settings.provider, &self.settings.key) {
             (Provider::Anthropic, key) => {
                 key.iter().fold(request.header("anthropic-version", "2023-06-01"), |request, key| {
@@ -83,11 +84,11 @@ impl<'a> Endpoint<'a> {
         let bytes = response.bytes().await?;
         match serde_json::from_slice::<Value>(&bytes) {
             Ok(answer) if status.is_success() && answer["error"].is_null() => Ok(answer),
-            body => Err(Refusal::read(status.as_u16(), &headers, &body.unwrap_or_default(), &bytes)),
+            body => Err(ApiError::read(status.as_u16(), &headers, &body.unwrap_or_default(), &bytes)),
         }
     }
 
-    fn describe(&self, Refusal { status, message, .. }: &Refusal) -> String {
+    fn describe(&self, ApiError { status, message, .. }: &ApiError) -> String {
         // Some servers quote the key that they refused.
         let key = self.settings.key.as_ref().filter(|key| key.len() >= 8);
         let message = key.map_or_else(|| message.clone(), |key| message.replace(key, "[key]"));
@@ -99,7 +100,7 @@ impl<'a> Endpoint<'a> {
     }
 
     /// The error for the user, with what to do about it.
-    pub fn explain(&self, refusal: &Refusal) -> anyhow::Error {
+    pub fn explain(&self, refusal: &ApiError) -> anyhow::Error {
         let vendor = self.settings.provider.vendor();
         let advice = match (refusal.status, refusal.retry_after) {
             _ if refusal.out_of_quota => "The account's quota is used up, so waiting will not help.".to_owned(),
@@ -123,7 +124,7 @@ impl<'a> Endpoint<'a> {
     }
 }
 
-impl Refusal {
+impl ApiError {
     fn read(status: u16, headers: &HeaderMap, body: &Value, bytes: &[u8]) -> Self {
         let error = &body["error"];
         let message = [&error["message"], error, &body["message"]].into_iter().find_map(Value::as_str);
@@ -137,20 +138,20 @@ impl Refusal {
         Self {
             status: Some(status),
             message: message.map_or_else(raw, str::to_owned),
-            retries: if may_pass { MOST_RETRIES } else { 0 },
+            retries: if may_pass { MAX_RETRIES } else { 0 },
             retry_after: header("retry-after").and_then(read_wait),
             out_of_quota,
         }
     }
 }
 
-impl From<reqwest::Error> for Refusal {
+impl From<reqwest::Error> for ApiError {
     fn from(error: reqwest::Error) -> Self {
         let retries = match (error.is_connect(), error.is_timeout()) {
-            (true, _) => MOST_CONNECT_RETRIES,
+            (true, _) => MAX_CONNECT_RETRIES,
             // It has had ten minutes already.
             (false, true) => 0,
-            (false, false) => MOST_RETRIES,
+            (false, false) => MAX_RETRIES,
         };
         Self { message: anyhow::Error::from(error.without_url()).root_cause().to_string(), retries, ..Self::default() }
     }

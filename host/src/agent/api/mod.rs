@@ -10,11 +10,10 @@ use std::ops::Add;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
+use toolcrib_model::{Object, text};
 
-use self::endpoint::{Endpoint, Refusal};
+use self::endpoint::{ApiError, Endpoint};
 use super::{Operator, Provider, Settings, Step};
-use crate::schema::Object;
-use crate::text;
 
 const LAST_CALL: &str = "No more tool calls are possible. Answer now with what you have, and say what is missing.";
 
@@ -141,7 +140,7 @@ impl<'a> Model<'a> {
     }
 
     /// Changes what a refusal shows that this model does not take. Each change is made once at most.
-    fn adapt_to(&mut self, refusal: &Refusal) -> bool {
+    fn adapt_to(&mut self, refusal: &ApiError) -> bool {
         if refusal.status == Some(400)
             && refusal.message.contains("temperature")
             && self.conversation.temperature.take().is_some()

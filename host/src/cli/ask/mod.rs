@@ -8,12 +8,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use toolcrib_model::text;
 
 use self::narrator::Narrator;
 use super::session::{Screen, ServerOptions, Session};
 use super::terminal;
 use crate::agent::{self, Choices, Provider, Settings, Variables};
-use crate::text;
 
 const EXAMPLES: &str = "\
 toolcrib ask 'How many days are there until 1 March?'

@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
+use toolcrib_model::{Object, text};
 
 use crate::agent::{Operator, Step, Tokens};
 use crate::cli::session::{Screen, Work};
 use crate::cli::terminal::{self, Style, style};
-use crate::schema::Object;
-use crate::text;
 
 /// With the verb before it, a step fits 80 columns.
 const STEP_WIDTH: usize = 66;
@@ -75,6 +74,9 @@ impl Operator for Narrator<'_> {
                     format!("in {:.1} s: {reason}", wait.as_secs_f64()),
                 );
             }
+            Step::Denied => {
+                terminal::status_in(&Style::new().yellow(), "Denied", "`toolcrib log` shows why, and how to allow it");
+            }
             Step::Warning(warning) => terminal::warning(warning),
             Step::Calling { tool, arguments } => {
                 let arguments: String = arguments.iter().map(|(key, value)| format!(" {key}={value}")).collect();
@@ -87,14 +89,6 @@ impl Operator for Narrator<'_> {
                     if outcome.is_error { ("Failed", Style::new().red()) } else { ("Got", Style::new().dim()) };
                 let summary = format!("{tool}: {}", outcome.text);
                 terminal::status_in(&colour, verb, brief(&summary));
-                // The log's advice is the host's own, while a component could have written this text.
-                if outcome.is_error && outcome.text.contains("toolcrib grant") {
-                    terminal::status_in(
-                        &Style::new().yellow(),
-                        "Denied",
-                        "`toolcrib log` shows why, and how to allow it",
-                    );
-                }
                 let position = self.running.borrow().iter().position(|name| name == tool);
                 position.map(|position| self.running.borrow_mut().remove(position));
                 self.spin_for_calls();

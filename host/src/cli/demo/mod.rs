@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
+use toolcrib_model::{Home, text};
 
 use self::scratch::Scratch;
 use self::tour::{Expect, FOUND_URL, STEPS, Step};
@@ -15,8 +16,6 @@ use super::session::{self, Screen, Session};
 use super::terminal::{self, Style, style};
 use crate::client::Reply;
 use crate::client::arguments::{self, Word};
-use crate::home::Home;
-use crate::text;
 
 /// Commands are folded, and results wrapped, to fit this even in a pipe.
 const WIDTH: usize = 80;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use tempfile::TempDir;
 use toml_edit::DocumentMut;
+use toolcrib_model::Home;
 
 use super::tour;
-use crate::home::Home;
 
 /// The components that `--online` uses.
 const NETWORKED: [&str; 3] = ["web-search", "fetch", "github"];

@@ -1,9 +1,12 @@
 //! The config, and each component with its grants.
 
+use toolcrib_capabilities::calls::CALLS;
+use toolcrib_capabilities::database::DATABASES;
+use toolcrib_capabilities::folders::Folders;
+use toolcrib_model::{Home, expand_tilde, text};
+use toolcrib_runtime::{Catalog, Component, Snapshot};
+
 use super::{Report, Status, stores};
-use crate::catalog::{Catalog, Component, Snapshot};
-use crate::home::{Home, expand_tilde};
-use crate::text;
 
 pub async fn check(report: &mut Report, home: &Home, catalog: &Catalog) {
     let served = catalog.wait_for(|snapshot| snapshot.pending.is_empty()).await;
@@ -27,14 +30,14 @@ pub async fn check(report: &mut Report, home: &Home, catalog: &Catalog) {
         check_requests(report, component, &served);
         if report.0.len() == checks {
             let tools = served.tools.values().filter(|tool| tool.component.name == component.name).count();
-            report.ok(name, format!("{tools} tool{}", if tools == 1 { "" } else { "s" }));
+            report.ok(name, text::counted(tools as u64, "tool"));
         }
     }
 }
 
 /// Grants that lead nowhere.
 fn check_grants(report: &mut Report, Component { name, grants, .. }: &Component, served: &Snapshot) {
-    for folder in grants.folders.all() {
+    for folder in grants.get::<Folders>().all() {
         if let Err(error) = std::fs::read_dir(&folder.real) {
             let (flag, path) = (if folder.writable { "write" } else { "read" }, folder.named.display());
             let fix = format!("create the folder, or run `toolcrib revoke {name} --{flag} {path}`");
@@ -42,14 +45,14 @@ fn check_grants(report: &mut Report, Component { name, grants, .. }: &Component,
         }
     }
     let Some(table) = served.config.components.get(&**name) else { return };
-    for (alias, path) in &table.databases {
-        let path = served.workspace[0].join(expand_tilde(path).unwrap_or_default());
+    for (alias, path) in table.named(DATABASES) {
+        let path = served.workspace[0].join(expand_tilde(path.as_ref()).unwrap_or_default());
         if let Err(error) = stores::ask_sqlite(&path, "SELECT 'ok' FROM sqlite_schema LIMIT 0") {
             let fix = format!("correct the path in `databases` of [components.{name}]");
             report.error(name, format!("its database `{alias}`, {}, cannot be opened: {error}", path.display()), fix);
         }
     }
-    for tool in table.calls.iter().flatten().filter(|tool| !served.tools.contains_key(*tool)) {
+    for tool in table.values(CALLS).filter(|tool| !served.tools.contains_key(*tool)) {
         let suggestion = text::did_you_mean(tool, served.tools.keys().map(String::as_str));
         let fix = format!("install or enable it, or run `toolcrib revoke {name} --calls {tool}`");
         report.warning(name, format!("it may call `{tool}`, which is not served.{suggestion}"), fix);
@@ -62,9 +65,7 @@ fn check_requests(
     Component { name, standard, description, grants, .. }: &Component,
     served: &Snapshot,
 ) {
-    let asked = &description.grants;
-    let asks = asked.database
-        || asked.net.len() + asked.read.len() + asked.write.len() + asked.calls.len() + asked.client.len() > 0;
+    let asks = toolcrib_capabilities::asked(&description.grants).iter().any(|asked| asked.secrets().is_empty());
     if asks && !standard && grants.summary().is_empty() {
         let fix = format!("see them with `toolcrib inspect {name}`, then use `toolcrib grant {name}`");
         report.warning(name, "it asks for grants, and has none", fix);

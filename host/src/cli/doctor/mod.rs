@@ -9,11 +9,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
+use toolcrib_runtime::{Host, Runtime};
 
 use super::terminal::{self, Cell, Progress, Style, Table};
-use crate::catalog::Catalog;
-use crate::dispatch::Dispatcher;
-use crate::home::Home;
 
 const EXAMPLES: &str = "\
 toolcrib doctor
@@ -85,7 +83,7 @@ impl Report {
                 table.row(["".into(), "".into(), Cell::styled(format!("fix: {fix}"), Style::new().cyan())]);
             }
         }
-        let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let counted = |count, noun| toolcrib_model::text::counted(count as u64, noun);
         let summary = match (self.count(Status::Error), self.count(Status::Warning)) {
             (0, 0) => "No problems.".to_owned(),
             (errors, warnings) => format!("{}, {}.", counted(errors, "error"), counted(warnings, "warning")),
@@ -95,12 +93,12 @@ impl Report {
 }
 
 impl Doctor {
-    pub async fn run(self, home: &Home) -> Result<ExitCode> {
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
         let (mut report, progress) = (Report::default(), Progress::spinner("Checking", "components"));
-        let dispatcher = match Catalog::open(home, &[]) {
-            Ok(catalog) => {
-                components::check(&mut report, home, &catalog).await;
-                Some(Dispatcher::new(home, catalog))
+        let runtime = match Runtime::builder(host.clone()).build() {
+            Ok(runtime) => {
+                components::check(&mut report, &host.home, runtime.catalog()).await;
+                Some(runtime)
             }
             Err(error) => {
                 report.error(
@@ -112,8 +110,8 @@ impl Doctor {
             }
         };
         progress.say("Checking", "stores");
-        stores::check(&mut report, home, dispatcher.as_ref()).await;
-        registrations::check(&mut report, home);
+        stores::check(&mut report, &host.home, runtime.as_ref()).await;
+        registrations::check(&mut report, host);
         drop(progress);
 
         let healthy = report.count(Status::Error) == 0;

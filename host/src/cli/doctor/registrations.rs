@@ -4,19 +4,17 @@ use std::fs;
 use std::path::Path;
 
 use clap::ValueEnum;
+use toolcrib_runtime::{Host, Policy};
 
 use super::Report;
 use crate::apps::{self, App, Launch};
-use crate::catalog::Policy;
-use crate::config::Config;
-use crate::home::Home;
 
-pub fn check(report: &mut Report, home: &Home) {
+pub fn check(report: &mut Report, host: &Host) {
     let checks = report.0.len();
     for &app in App::value_variants() {
         let Ok(file) = app.file() else { continue };
         match apps::read(&file).and_then(|text| app.find(&text)) {
-            Ok(Some(launch)) => check_launch(report, home, app, &launch),
+            Ok(Some(launch)) => check_launch(report, host, app, &launch),
             Ok(None) => {}
             Err(error) => report.warning(app.title(), format!("{}: {error:#}", file.display()), "mend that file"),
         }
@@ -26,12 +24,12 @@ pub fn check(report: &mut Report, home: &Home) {
     }
 }
 
-fn check_launch(report: &mut Report, home: &Home, app: App, launch: &Launch) {
+fn check_launch(report: &mut Report, host: &Host, app: App, launch: &Launch) {
     let (title, command) = (app.title(), Path::new(&launch.command));
     let fix = format!("run `toolcrib connect {}`", app.name());
     let real = |path: &Path| fs::canonicalize(path).ok();
     // A fault of the config itself has been reported already.
-    let refusal = |workspace| Policy::new(home, Config::load(home).ok()?, workspace).err();
+    let refusal = |workspace| Policy::new(host, host.config().ok()?, workspace).err();
     let workspace = launch.workspace();
     if launch.command.is_empty() {
         report.ok(title, "it is registered by URL, which was not checked");
@@ -39,8 +37,8 @@ fn check_launch(report: &mut Report, home: &Home, app: App, launch: &Launch) {
         report.warning(title, format!("it looks for `{}` on a PATH that may not be your shell's", launch.command), fix);
     } else if !command.is_file() {
         report.error(title, format!("it runs {}, which does not exist", launch.command), fix);
-    } else if !launch.uses(home) {
-        report.ok(title, "it uses another home, which was not checked");
+    } else if !launch.uses(&host.home) {
+        report.ok(title, "it uses another &host.home, which was not checked");
     } else if let (None, Some(error)) = (refusal(&[]), refusal(&workspace)) {
         report.error(title, error, format!("run `toolcrib connect {} --workspace DIR`", app.name()));
     } else if real(command) != std::env::current_exe().ok().and_then(|binary| real(&binary)) {

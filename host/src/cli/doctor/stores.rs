@@ -5,18 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
+use toolcrib_model::{Home, Size, disk};
+use toolcrib_runtime::{Request, Runtime, cache};
 
 use super::Report;
-use crate::audit::Audit;
-use crate::catalog::cache;
-use crate::config::Size;
-use crate::disk;
-use crate::dispatch::{Dispatcher, Request};
-use crate::home::Home;
 
 const RESTORE: &str = "restore it from a backup, or move it away to start afresh";
 
-pub async fn check(report: &mut Report, home: &Home, dispatcher: Option<&Arc<Dispatcher>>) {
+pub async fn check(report: &mut Report, home: &Home, runtime: Option<&Arc<Runtime>>) {
     for path in files(&home.data(), "db") {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let (subject, shown) = (format!("{name}.db"), path.display());
@@ -25,14 +21,14 @@ pub async fn check(report: &mut Report, home: &Home, dispatcher: Option<&Arc<Dis
             .unwrap_or_else(|error| error.to_string())
         {
             verdict if verdict != "ok" => report.error(&subject, format!("{shown} is damaged: {verdict}"), RESTORE),
-            _ => match refusal(&name, dispatcher).await {
+            _ => match refusal(&name, runtime).await {
                 Some(refusal) => report.error(&subject, refusal, format!("upgrade toolcrib, or {RESTORE}")),
                 None => report.ok(&subject, size(&[path])),
             },
         }
     }
 
-    let [_, audit] = Audit::files(home);
+    let [_, audit] = toolcrib_runtime::audit::files(home);
     match disk::private_file().append(true).open(&audit) {
         Ok(_) => report.ok("audit log", audit.display()),
         Err(error) => {
@@ -53,15 +49,11 @@ pub fn ask_sqlite(path: &Path, statement: &str) -> rusqlite::Result<Option<Strin
 }
 
 /// Only the component knows which versions of its store it can open.
-async fn refusal(component: &str, dispatcher: Option<&Arc<Dispatcher>>) -> Option<String> {
+async fn refusal(component: &str, runtime: Option<&Arc<Runtime>>) -> Option<String> {
     const PROBE: &str = "list_documents";
-    let dispatcher = dispatcher.filter(|_| component == "documents")?;
-    dispatcher.catalog().current().tools.get(PROBE)?;
-    dispatcher
-        .call(PROBE, serde_json::json!({"limit": 1}), Request::default())
-        .await
-        .err()
-        .map(|failure| failure.message)
+    let runtime = runtime.filter(|_| component == "documents")?;
+    runtime.catalog().current().tools.get(PROBE)?;
+    runtime.call(PROBE, serde_json::json!({"limit": 1}), Request::default()).await.err().map(|failure| failure.message)
 }
 
 fn check_cache(report: &mut Report, folder: &Path) {
@@ -91,7 +83,7 @@ fn check_modes(report: &mut Report, home: &Home) {
         (home.components(), 0o022, "change", "go-w"),
         (home.cache(), 0o022, "change", "go-w"),
         (home.data(), 0o066, "read or change", "go="),
-        (crate::secrets::Secrets::path(home), 0o066, "read or change", "go="),
+        (toolcrib_model::Secrets::path(home), 0o066, "read or change", "go="),
     ] {
         if allows(&path, bits) && allows(home.root(), 0o011) {
             let path = path.display();

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use serde_json::Value;
+use toolcrib_model::{Object, Schema, Side};
 
 use crate::cli::terminal::{self, Style};
 use crate::client::{Answer, arguments};
-use crate::schema::{Object, Schema, Side};
 
 pub fn fill(message: &str, form: &Value) -> Result<Answer> {
     // The verb shows whose question this is, so that a tool cannot pose as toolcrib.

@@ -14,7 +14,7 @@ use url::Url;
 
 pub use self::screen::{Screen, Work};
 use super::terminal;
-use crate::client::{Address, Client, Listing};
+use crate::client::{Address, Client, ToolList};
 
 /// How often to list again while a component is still being compiled.
 const PENDING_RETRY: Duration = Duration::from_millis(100);
@@ -64,9 +64,9 @@ impl ServerOptions {
     }
 }
 
-/// `toolcrib serve`, logging enough for the screen to follow it.
+/// `toolcrib serve`, with the notices that the screen shows.
 pub fn own_server(home: Option<&Path>, serving: Vec<OsString>) -> Address {
-    let fixed = ["serve", "--log-level=info", "--log-format=text"].map(OsString::from);
+    let fixed = ["serve", "--log-level=info", "--notices"].map(OsString::from);
     Address::Own(fixed.into_iter().chain(home.map(|home| option("--home", home))).chain(serving).collect())
 }
 
@@ -98,7 +98,7 @@ impl Session {
     }
 
     /// The tools, once those of every component are there, or the one that is `wanted` is.
-    pub async fn tools(&self, wanted: Option<&str>) -> Result<Listing> {
+    pub async fn tools(&self, wanted: Option<&str>) -> Result<ToolList> {
         loop {
             let listing = self.client.tools().await?;
             if listing.pending.is_empty() || wanted.is_some_and(|name| listing.find(name).is_some()) {

@@ -7,10 +7,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use console::measure_text_width;
 use serde_json::Value;
+use toolcrib_model::text;
 
 use crate::cli::terminal::{self, style};
 use crate::client::Reply;
-use crate::text;
 
 /// Deep nesting overflows the terminal rather than squeeze text below this.
 const NARROWEST_PROSE: usize = 30;

@@ -5,11 +5,11 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use serde_json::Value;
+use toolcrib_model::text;
 
 use super::form;
 use crate::cli::terminal::{self, Progress, style};
 use crate::client::{Answer, Audience, Notice};
-use crate::text;
 
 #[derive(Default)]
 pub struct Screen {
@@ -50,7 +50,7 @@ impl Screen {
         self.compiling.lock().clear();
     }
 
-    fn chatter(&self, line: &str) {
+    fn show_if_verbose(&self, line: &str) {
         if self.verbose {
             terminal::remark(style(text::printable(line)).dim().for_stderr());
         }
@@ -62,30 +62,29 @@ impl Audience for Screen {
         match notice {
             Notice::Progress { done, total, message } => {
                 let count = total.map_or_else(|| done.to_string(), |total| format!("{done}/{total}"));
-                self.chatter(format!("progress: {count} {}", message.unwrap_or_default()).trim_end());
+                self.show_if_verbose(
+                    format!("progress: {count} {}", message.as_deref().unwrap_or_default()).trim_end(),
+                );
                 let Some(work) = self.work.lock().upgrade() else { return };
-                work.progress.say(work.verb, &format!("{}: {}", work.subject, message.unwrap_or(&count)));
+                work.progress.say(work.verb, &format!("{}: {}", work.subject, message.unwrap_or(count)));
                 total.filter(|total| *total > 0.0).inspect(|total| work.progress.fill(done / total));
             }
             Notice::Warning { source, message } => {
-                let message = text::one_line(message);
+                let message = text::one_line(&message);
                 let warning = source.map_or_else(|| message.to_string(), |source| format!("{source}: {message}"));
                 if self.warned.lock().insert(warning.clone()) {
                     terminal::warning(warning);
                 }
             }
-            Notice::Compiling { component, finished: true } => _ = self.compiling.lock().remove(component),
+            Notice::Compiling { component, finished: true } => _ = self.compiling.lock().remove(&component),
             Notice::Compiling { component, finished: false } => {
-                self.chatter(&format!("compiling {component}"));
                 let progress = Progress::spinner("Compiling", &format!("{component} (once; the result is kept)"));
-                self.compiling.lock().insert(component.to_owned(), progress);
+                self.compiling.lock().insert(component, progress);
             }
-            Notice::GuestStderr(logged) => {
-                // The log keeps it on one line.
-                let lines = logged.replace("\\n", "\n").replace("\\t", "\t");
-                if self.verbose { self.chatter(&lines) } else { self.guest_stderr.lock().push_str(&(lines + "\n")) }
-            }
-            Notice::Chatter(line) => self.chatter(line),
+            // The server logs it too, which is what `verbose` shows.
+            Notice::GuestStderr(text) if !self.verbose => self.guest_stderr.lock().push_str(&(text + "\n")),
+            Notice::GuestStderr(_) | Notice::Failed(_) => {}
+            Notice::Log(line) => self.show_if_verbose(&line),
         }
     }
 

@@ -4,8 +4,7 @@ use std::io;
 
 use anyhow::{Context, Result};
 use console::style;
-
-use crate::text;
+use toolcrib_model::text;
 
 /// The trimmed line typed after `question`. Check `is_interactive` first.
 pub fn ask_hidden(question: &str) -> Result<String> {

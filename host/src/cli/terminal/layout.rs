@@ -3,8 +3,7 @@
 use std::fmt;
 
 use console::{Style, Term, measure_text_width};
-
-use crate::text;
+use toolcrib_model::text;
 
 const GAP: usize = 2;
 

@@ -17,12 +17,12 @@ use anyhow::{Context, Result};
 use console::Term;
 pub use console::{Style, style};
 use serde::Serialize;
+use toolcrib_model::text;
 
 pub use self::hidden::ask_hidden;
 pub use self::layout::{Cell, Table, width, wrap};
 pub use self::progress::Progress;
 pub use self::prompt::{ask, confirm, discard_typed_ahead, is_interactive};
-use crate::text;
 
 /// Verbs are right-aligned in this many columns, as cargo's are.
 const VERB_WIDTH: usize = 12;

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use toolcrib_model::text;
 
 use super::VERB_WIDTH;
-use crate::text;
 
 const TICK: Duration = Duration::from_millis(100);
 

@@ -4,9 +4,9 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Context, Result};
 use console::style;
+use toolcrib_model::text;
 
 use super::progress;
-use crate::text;
 
 /// Whether someone can both see a question and answer it.
 pub fn is_interactive() -> bool {

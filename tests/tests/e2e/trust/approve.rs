@@ -86,3 +86,12 @@ fn what_cannot_be_approved_says_why() {
         .write(home.root().join("data/approved/weather.json"), r#"{"version": 2}"#);
     assert_has!(refused(&home, 1, "approve weather --yes"), "newer toolcrib");
 }
+
+#[test]
+fn an_unrelated_file_is_approved_without_the_grants_of_the_old_one() {
+    let home = Home::new();
+    install(&home, "weather", &weather());
+    assert_has!(say(home.drop_in_as("weather", &unruly()), "approve weather --yes"), "will not get its grants");
+    assert_eq!(inspect(&home, "weather")["status"], "served");
+    assert!(granted(&home, "weather").is_empty());
+}

@@ -1,0 +1,177 @@
+//! `config.toml`: its keys, and errors that point at a line.
+
+mod component;
+mod http;
+mod values;
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
+use toml_edit::Document;
+
+pub use self::component::ComponentConfig;
+pub use self::http::HttpConfig;
+pub use self::values::{Size, Timeout};
+use crate::{GrantKey, Home, Permission, text};
+
+const VERSION: i64 = 1;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// Checked before the rest is read, since a newer file may have keys unknown here.
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    #[serde(deserialize_with = "values::one_or_many")]
+    pub workspace: Vec<PathBuf>,
+    pub network: NetworkConfig,
+    pub audit: AuditConfig,
+    pub http: HttpConfig,
+    pub components: BTreeMap<String, ComponentConfig>,
+    #[serde(skip)]
+    source: ConfigFile,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NetworkConfig {
+    /// Never taken from the environment: a proxy resolves names itself, out of reach of the address check.
+    pub proxy: Option<String>,
+    /// Hosts, with their subdomains, that are dialled directly.
+    pub no_proxy: Vec<String>,
+    /// PEM files of roots to trust beside the system's.
+    pub certificates: Vec<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AuditConfig {
+    /// Off by default, because arguments hold users' data.
+    pub arguments: bool,
+}
+
+#[derive(Default)]
+struct ConfigFile {
+    path: PathBuf,
+    text: String,
+}
+
+impl Config {
+    /// Reads the home's config, in which `keys` are the grants. A missing file is an empty one.
+    pub fn load(home: &Home, keys: &[&'static GrantKey]) -> Result<Self> {
+        let path = home.config();
+        let text = match std::fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        let mut config = Self::parse(text, path, keys)?;
+        // The operator named the file on this command line, which is approval enough.
+        if let Some(table) = home.trial().and_then(|trial| config.components.get_mut(&trial.name)) {
+            (table.sha256, table.enabled) = (None, None);
+        }
+        Ok(config)
+    }
+
+    /// Reads `text` as the file at `path`.
+    pub fn parse(text: String, path: PathBuf, keys: &[&'static GrantKey]) -> Result<Self> {
+        let source = ConfigFile { path, text };
+        let document =
+            Document::parse(source.text.clone()).map_err(|error| source.error(error.span(), error.message()))?;
+        if let Some(item) = document.get("version")
+            && let Some(version) = item.as_integer().filter(|version| *version > VERSION)
+        {
+            let message =
+                format!("version {version} was written for a newer toolcrib; this one reads version {VERSION}");
+            return Err(source.error(item.span(), &message));
+        }
+        let mut config: Self = toml_edit::de::from_document(document)
+            .map_err(|error| source.error(error.span(), &with_suggestion(error.message())))?;
+        for (name, table) in &mut config.components {
+            let error =
+                |key, index, message: &str| source.error(source.span(&["components", name, key], index), message);
+            if let Some(typed) = table.written.keys().find(|typed| keys.iter().all(|key| key.name != *typed)) {
+                let valid: Vec<_> = keys.iter().map(|key| key.name).chain(component::KEYS.split(' ')).collect();
+                return Err(error(typed, None, &unknown("key", typed, &valid)));
+            }
+            for (&key, value) in keys.iter().filter_map(|key| Some((key, table.written.get(key.name)?))) {
+                let entries = key.read(value).map_err(|(at, reason)| error(key.name, at, &with_suggestion(&reason)))?;
+                table.granted.extend(entries.into_iter().map(|entry| Permission { key, entry }));
+            }
+        }
+        Ok(Self { source, ..config })
+    }
+
+    /// The file as it is written.
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
+    /// An error about the value under `keys`, with its line when the file has one.
+    pub fn error_at(&self, keys: &[&str], message: &str) -> anyhow::Error {
+        let span = self.source.span(keys, None);
+        if span.is_some() { self.source.error(span, message) } else { anyhow!("{message}") }
+    }
+}
+
+impl ConfigFile {
+    /// Where the value under `keys` is, or its entry at `index`.
+    fn span(&self, keys: &[&str], index: Option<usize>) -> Option<Range<usize>> {
+        let document = Document::parse(self.text.as_str()).ok()?;
+        let item = keys.iter().try_fold(document.as_item(), |item, key| item.get(key))?;
+        index.and_then(|index| item.get(index)).unwrap_or(item).span()
+    }
+    fn error(&self, span: Option<Range<usize>>, message: &str) -> anyhow::Error {
+        let place = span.and_then(|span| self.text.get(..span.start));
+        let line = place.map(|before| format!(", line {}", before.matches('\n').count() + 1)).unwrap_or_default();
+        anyhow!("{}{line}: {}", self.path.display(), message.trim())
+    }
+}
+
+/// Rewrites serde's "unknown field `a`, expected one of `b`, `c`" to lead with the nearest spelling.
+fn with_suggestion(message: &str) -> String {
+    let kind = match message.split(' ').take(2).collect::<Vec<_>>()[..] {
+        ["unknown", "field"] => "key",
+        ["unknown", "variant"] => "value",
+        _ => return message.to_owned(),
+    };
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let typed = quoted.next().unwrap_or_default();
+    unknown(kind, typed, &quoted.collect::<Vec<_>>())
+}
+
+fn unknown(kind: &str, typed: &str, valid: &[&str]) -> String {
+    let suggestion = text::did_you_mean(typed, valid.iter().copied());
+    format!("unknown {kind} `{typed}`.{suggestion} Valid here: {}.", valid.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error(text: &str) -> String {
+        const NET: &GrantKey = &GrantKey::new("net", crate::Form::List("ORIGIN"), "");
+        Config::parse(text.into(), "config.toml".into(), &[NET]).err().expect("the config is refused").to_string()
+    }
+
+    #[test]
+    fn unknown_key_gets_its_line_and_the_nearest_spelling() {
+        let message = error("[components.a]\n\ntimout = '3s'");
+        assert!(message.starts_with("config.toml, line 3: unknown key `timout`. Did you mean `timeout`?"), "{message}");
+    }
+
+    #[test]
+    fn bad_values_get_their_line() {
+        for bad in ["timeout = 'soon'", "timeout = '0s'", "memory = '2 cups'", "net = [5]", "concurrency = 0"] {
+            assert!(error(&format!("[components.a]\n{bad}")).contains("line 2"), "{bad}");
+        }
+    }
+
+    #[test]
+    fn newer_version_is_refused_before_its_keys_are_judged() {
+        assert!(error("version = 2\nfuture = true").contains("newer toolcrib"));
+    }
+}

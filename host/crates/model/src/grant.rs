@@ -1,0 +1,108 @@
+//! How a capability declares a kind of grant.
+//!
+//! The config key, the flags of `grant` and `revoke`, what `inspect` shows and the wording of a
+//! denial all follow from one [`GrantKey`].
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::Origin;
+
+#[derive(Debug)]
+pub struct GrantKey {
+    /// The key in a component's table and in its description's `grants`, and the flag.
+    pub name: &'static str,
+    pub form: Form,
+    /// The flag's help.
+    pub help: &'static str,
+    /// Whether a component's description may ask for it.
+    pub askable: bool,
+    /// Checks one entry of a list, and returns its canonical spelling.
+    pub parse: fn(&str) -> Result<String, String>,
+    /// What the operator should know before granting an entry, given the standard tools' names.
+    pub meaning: fn(&str, &[&str]) -> String,
+}
+
+/// How a grant is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// `true` or `false`.
+    Switch,
+    /// A list of words, with what `--help` calls one.
+    List(&'static str),
+    Folders {
+        writable: bool,
+    },
+    /// A table of names and files.
+    Files,
+    /// A table of names and values, which may draw on secrets.
+    Settings,
+    /// A list of [`SecretConfig`].
+    Headers,
+}
+
+/// One thing that is granted under a key.
+#[derive(Clone, PartialEq)]
+pub enum Entry {
+    On,
+    Value(String),
+    Named { name: String, value: String },
+    Header(SecretConfig),
+}
+
+/// A header that the host adds to requests for one origin.
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SecretConfig {
+    pub origin: Origin,
+    pub header: String,
+    pub value: String,
+    /// Without its secret, the header is left out and the component still runs.
+    #[serde(default)]
+    pub optional: bool,
+}
+
+impl GrantKey {
+    pub const fn new(name: &'static str, form: Form, help: &'static str) -> Self {
+        Self { name, form, help, askable: true, parse: |text| Ok(text.to_owned()), meaning: |_, _| String::new() }
+    }
+
+    /// Reads the key's value. The error has the index of the entry at fault, if one is.
+    pub fn read(&self, value: &Value) -> Result<Vec<Entry>, (Option<usize>, String)> {
+        let text = |value: &Value| String::deserialize(value).map_err(|error| error.to_string());
+        let item = |value: &Value| match self.form {
+            Form::Headers => SecretConfig::deserialize(value).map(Entry::Header).map_err(|error| error.to_string()),
+            _ => (self.parse)(&text(value)?).map(Entry::Value),
+        };
+        let named = |(name, value): (&String, _)| Ok(Entry::Named { name: name.clone(), value: text(value)? });
+        let expected = |what| Err((None, format!("`{}` must be {what}", self.name)));
+        match (self.form, value) {
+            (Form::Switch, Value::Bool(on)) => Ok(Vec::from_iter(on.then_some(Entry::On))),
+            (Form::Switch, _) => expected("true or false"),
+            (Form::Files | Form::Settings, Value::Object(table)) => {
+                table.iter().map(named).collect::<Result<_, _>>().map_err(|reason| (None, reason))
+            }
+            (Form::Files | Form::Settings, _) => expected("a table, such as { name = \"value\" }"),
+            (_, Value::Array(items)) => {
+                items.iter().enumerate().map(|(at, value)| item(value).map_err(|reason| (Some(at), reason))).collect()
+            }
+            _ => expected("a list, in square brackets"),
+        }
+    }
+
+    /// The `toolcrib grant` command for one value, unless the value could not be pasted into a shell safely.
+    pub fn command(&self, component: &str, value: &str) -> Option<String> {
+        let flag = if self.form == Form::Headers { "secret" } else { self.name };
+        if self.form == Form::Switch {
+            return Some(format!("toolcrib grant {component} --{flag}"));
+        }
+        let value = shlex::try_quote(value).ok().filter(|_| !value.starts_with('-'))?;
+        Some(format!("toolcrib grant {component} --{flag} {value}"))
+    }
+}
+
+impl PartialEq for GrantKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}

@@ -1,0 +1,40 @@
+//! The plain values that every other crate shares, and the files of a home that store them.
+
+pub mod address;
+mod config;
+mod content;
+mod denial;
+mod description;
+mod digest;
+pub mod disk;
+mod failure;
+mod grant;
+mod home;
+mod input;
+mod limits;
+mod lock;
+mod origin;
+mod permission;
+mod principal;
+mod schema;
+pub mod secrets;
+pub mod text;
+pub mod versioned;
+
+pub use self::config::{ComponentConfig, Config, HttpConfig, NetworkConfig, Size, Timeout};
+pub use self::content::{Content, Level, Media, ToolOutput};
+pub use self::denial::{Access, Denial, Denials};
+pub use self::description::*;
+pub use self::digest::Digest;
+pub use self::disk::normalize;
+pub use self::failure::{Cause, Failure};
+pub use self::grant::{Entry, Form, GrantKey, SecretConfig};
+pub use self::home::{Home, Trial, expand_tilde};
+pub use self::input::{ClientFeature, ClientState, Needs};
+pub use self::limits::Limits;
+pub use self::lock::Lock;
+pub use self::origin::{Origin, Rule};
+pub use self::permission::Permission;
+pub use self::principal::Principal;
+pub use self::schema::{Object, Schema, Side};
+pub use self::secrets::Secrets;

@@ -1,0 +1,141 @@
+//! How many calls run at once, and how many may wait. Limits on one call multiply by this.
+
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use toolcrib_model::{Cause, Failure, Limits};
+use toolcrib_sandbox::{Call, MAX_DEPTH};
+
+/// Clients' calls running in the whole server.
+pub const MAX_RUNNING: u32 = 64;
+
+/// A nested call uses its parent's place in the server, since waiting for one of its own could deadlock.
+pub const MAX_INSTANCES: u32 = MAX_RUNNING * (1 + MAX_DEPTH);
+
+/// One component's share.
+pub struct CallQueue {
+    /// Its instances, whoever called. Taken last, so that no holder is waiting to start.
+    running: Arc<Semaphore>,
+    /// Clients' calls at the head of its queue. Only these may take a place in the whole server.
+    leading: Arc<Semaphore>,
+    /// Clients' calls, running and waiting together.
+    present: Arc<Semaphore>,
+    sizes: (usize, usize),
+}
+
+/// A place in a component's queue.
+pub struct QueueSlot(#[expect(dead_code, reason = "held to be dropped")] OwnedSemaphorePermit);
+
+/// The right to run.
+pub struct Admission {
+    _running: OwnedSemaphorePermit,
+    _for_a_client: Option<(QueueSlot, OwnedSemaphorePermit, OwnedSemaphorePermit)>,
+}
+
+impl CallQueue {
+    pub fn new(limits: &Limits) -> Self {
+        Self {
+            running: Arc::new(Semaphore::new(limits.concurrency)),
+            leading: Arc::new(Semaphore::new(limits.concurrency)),
+            present: Arc::new(Semaphore::new(limits.concurrency + limits.queue)),
+            sizes: (limits.concurrency, limits.queue),
+        }
+    }
+
+    pub fn enforces(&self, limits: &Limits) -> bool {
+        self.sizes == (limits.concurrency, limits.queue)
+    }
+
+    /// Refuses at once when the queue is full.
+    pub fn join(&self) -> Result<QueueSlot, Failure> {
+        Arc::clone(&self.present).try_acquire_owned().map(QueueSlot).map_err(|_| {
+            let (running, waiting) = self.sizes;
+            Cause::Busy.saying(format!(
+                "The tool is busy: {running} calls are running and its queue of {waiting} is full. Try again shortly."
+            ))
+        })
+    }
+
+    /// Waits for a place in the component, and for one of `server`.
+    pub async fn admit(&self, server: &Arc<Semaphore>, slot: QueueSlot, call: &Call) -> Result<Admission, Failure> {
+        let wait = async {
+            let leading = acquire(&self.leading).await;
+            if let Some(backlog) = &call.request.backlog {
+                backlog.until_there_is_room().await;
+            }
+            let places = (slot, leading, acquire(server).await);
+            Ok(Admission { _running: acquire(&self.running).await, _for_a_client: Some(places) })
+        };
+        call.bounded(wait).await.map_err(in_the_queue)
+    }
+
+    /// Needs no slot: each client's call has at most one nested call waiting.
+    pub async fn admit_nested(&self, call: &Call) -> Result<Admission, Failure> {
+        let wait = async { Ok(Admission { _running: acquire(&self.running).await, _for_a_client: None }) };
+        call.bounded(wait).await.map_err(in_the_queue)
+    }
+}
+
+async fn acquire(places: &Arc<Semaphore>) -> OwnedSemaphorePermit {
+    Arc::clone(places).acquire_owned().await.expect("it is never closed")
+}
+
+fn in_the_queue(failure: Failure) -> Failure {
+    match failure.cause {
+        Cause::TimedOut => Cause::TimedOut
+            .saying("The call timed out in the queue, behind other calls, and did not run. Try again shortly."),
+        _ => failure,
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use std::time::Duration;
+
+    use futures::FutureExt;
+    use toolcrib_model::Timeout;
+    use toolcrib_sandbox::Request;
+
+    use super::*;
+
+    pub fn call(milliseconds: u64) -> Arc<Call> {
+        let limits = Limits { timeout: Timeout(Duration::from_millis(milliseconds)), ..Limits::default() };
+        Call::new("a".into(), toolcrib_capabilities::no_grants(limits).into(), Request::default(), None)
+    }
+
+    /// A queue with one place to run in, which is taken, and one to wait in.
+    async fn occupied(server: &Arc<Semaphore>) -> (CallQueue, Admission) {
+        let queue = CallQueue::new(&Limits { concurrency: 1, queue: 1, ..Limits::default() });
+        let running = queue.admit(server, queue.join().unwrap(), &call(60_000)).await.unwrap();
+        (queue, running)
+    }
+
+    #[tokio::test]
+    async fn a_full_queue_refuses_at_once_and_a_waiting_call_gets_the_next_place() {
+        let (server, next) = (Arc::new(Semaphore::new(8)), call(60_000));
+        let (queue, running) = occupied(&server).await;
+        let mut waiting = Box::pin(queue.admit(&server, queue.join().unwrap(), &next));
+        assert!((&mut waiting).now_or_never().is_none());
+        assert_eq!(server.available_permits(), 7, "a waiting call holds no place in the server");
+        assert_eq!(queue.join().err().unwrap().cause, Cause::Busy);
+        drop(running);
+        assert!(waiting.await.is_ok());
+    }
+
+    #[tokio::test]
+    async fn a_call_that_times_out_or_is_cancelled_while_waiting_gives_its_slot_back() {
+        let (server, cancelled) = (Arc::new(Semaphore::new(8)), call(60_000));
+        let (queue, _running) = occupied(&server).await;
+        cancelled.request.cancel.cancel();
+        for (call, cause) in [(call(5), Cause::TimedOut), (cancelled, Cause::Cancelled)] {
+            assert_eq!(queue.admit(&server, queue.join().unwrap(), &call).await.err().unwrap().cause, cause);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_full_server_holds_up_a_clients_call_but_not_a_nested_one() {
+        let (server, queue) = (Arc::new(Semaphore::new(0)), CallQueue::new(&Limits::default()));
+        assert!(queue.admit(&server, queue.join().unwrap(), &call(60_000)).now_or_never().is_none());
+        assert!(queue.admit_nested(&call(60_000)).await.is_ok());
+    }
+}

@@ -1,0 +1,44 @@
+//! What one component may reach, checked and ready for its calls.
+
+use std::any::Any;
+
+use toolcrib_model::Limits;
+use wasmtime_wasi::WasiCtxBuilder;
+
+/// One capability's part of [`Grants`].
+pub trait Grant: Any + Send + Sync {
+    /// What can be reached, one short phrase each.
+    fn summary(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether using it can block a thread in the operating system.
+    fn may_block(&self) -> bool {
+        false
+    }
+
+    /// Adjusts the WASI context of each new instance.
+    fn set_up(&self, _wasi: &mut WasiCtxBuilder) {}
+
+    /// Values that the component is given and that must not be recorded.
+    fn secret_values(&self) -> &[String] {
+        &[]
+    }
+}
+
+#[derive(Default)]
+pub struct Grants {
+    pub all: Vec<Box<dyn Grant>>,
+    pub limits: Limits,
+}
+
+impl Grants {
+    pub fn get<G: Grant>(&self) -> &G {
+        let found = self.all.iter().find_map(|grant| (&**grant as &dyn Any).downcast_ref());
+        found.expect("each linked capability has a grant, if only an empty one")
+    }
+
+    pub fn summary(&self) -> Vec<String> {
+        self.all.iter().flat_map(|grant| grant.summary()).collect()
+    }
+}
