@@ -1,6 +1,7 @@
 //! The `toolcrib` command. `docs/architecture.md` describes the crates below it.
 
 mod agent;
+mod allocator;
 mod apps;
 mod cli;
 mod client;

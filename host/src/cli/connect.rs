@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use toolcrib_model::{disk, expand_tilde};
+use toolcrib_model::{Config, Connected, disk, expand_tilde};
 use toolcrib_runtime::{Host, Policy};
 
 use super::terminal;
@@ -15,6 +15,9 @@ const EXAMPLES: &str = "\
 toolcrib connect claude-desktop --workspace ~/notes
 toolcrib connect claude-code --file .mcp.json
 toolcrib connect codex --print";
+
+const FENCE: &str = r#"exclude = [".env", ".env.*", "*.pem", "*.key", "id_rsa", "id_ed25519"]
+protect = [".git"]"#;
 
 /// Register the server with an MCP client
 #[derive(clap::Args)]
@@ -52,19 +55,29 @@ impl Connect {
             return Ok(ExitCode::SUCCESS);
         }
 
-        let workspace = self.choose_workspace(host, current()?.0.workspace())?;
+        let (flags, connected) = (current()?.0.workspace(), Connected::load(&host.home)?);
+        let workspace = self.choose_workspace(host, connected.workspace_for(&host.home, &flags))?;
         // Read again: a running client may have written the file while the question waited.
         let (earlier, text) = current()?;
         let unchanged = (earlier.command.clone(), earlier.args.clone());
         let launch = Launch::replacing(earlier, &host.home, &workspace)?;
         if (&launch.command, &launch.args) == (&unchanged.0, &unchanged.1) {
             terminal::status("Connected", format!("{} already, in {}", app.title(), file.display()));
-            return Ok(ExitCode::SUCCESS);
+        } else {
+            let edited = app.register(&text, &launch).with_context(untouched)?;
+            replace(&file, &text, &edited).with_context(|| format!("cannot write {}", file.display()))?;
+            terminal::status("Connected", format!("{}, in {}", app.title(), file.display()));
+            terminal::note(format!("restart {} to see the tools", app.title()));
         }
-        let edited = app.register(&text, &launch).with_context(untouched)?;
-        replace(&file, &text, &edited).with_context(|| format!("cannot write {}", file.display()))?;
-        terminal::status("Connected", format!("{}, in {}", app.title(), file.display()));
-        terminal::note(format!("restart {} to see the tools", app.title()));
+        toolcrib_trust::workspace::record_client(&host.home, &std::path::absolute(&file)?, &workspace)?;
+        let config = host.config()?;
+        if config.exclude.is_empty() && config.protect.is_empty() {
+            let path = host.home.config();
+            terminal::note(format!(
+                "to keep secrets and Git's history from the tools, put this at the top of {}:\n{FENCE}",
+                path.display()
+            ));
+        }
         Ok(ExitCode::SUCCESS)
     }
 
@@ -73,7 +86,12 @@ impl Connect {
         // What the server will check when it starts, where a client would hide the error.
         let served = |named: &[PathBuf]| {
             let named = named.iter().map(|folder| Ok(std::path::absolute(expand_tilde(folder)?)?));
-            anyhow::Ok(Policy::new(host, host.config()?, &named.collect::<Result<Vec<_>>>()?)?.workspace)
+            let config = Config::load(&host.home, &toolcrib_capabilities::keys())?;
+            let folders = Policy::new(host, config, &named.collect::<Result<Vec<_>>>()?)?.workspace;
+            match folders.iter().find(|folder| !folder.is_dir()) {
+                Some(missing) => anyhow::bail!("the workspace {} is not an existing folder", missing.display()),
+                None => Ok(folders),
+            }
         };
         let list =
             |folders: &[PathBuf]| folders.iter().map(|folder| folder.to_string_lossy()).collect::<Vec<_>>().join(", ");

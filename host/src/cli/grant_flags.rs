@@ -57,6 +57,13 @@ pub fn permission(key: &'static GrantKey, text: &str) -> Result<Permission> {
     Ok(match (key.form, text.split_once('=')) {
         (Form::Switch, _) => Permission { key, entry: Entry::On },
         (Form::Folders { .. }, _) => Permission::value(key, for_config(text)?),
+        // The URL is not repeated, since it may hold a password.
+        (Form::Files, _) if toolcrib_capabilities::is_url(text) => {
+            return Err(usage(format!(
+                "--{} takes the path of a SQLite file, and not a URL; nothing was granted",
+                key.name
+            )));
+        }
         (Form::Files, Some((name, path))) => Permission::named(key, name, &for_config(path)?),
         (Form::Files, None) => return Err(usage(format!("write --{} NAME=FILE", key.name))),
         (Form::Settings, Some((name, value))) => Permission::named(key, name, value),

@@ -48,7 +48,11 @@ pub struct Install {
 impl Install {
     pub async fn run(self, host: &Host) -> Result<ExitCode> {
         let name = self.name.clone().unwrap_or_else(|| self.source.name());
-        host.check_name(&name).map_err(|reason| {
+        let usable = host
+            .check_name(&name)
+            .map_err(anyhow::Error::msg)
+            .and_then(|()| toolcrib_trust::Installed::check_case(host, &name));
+        usable.map_err(|reason| {
             terminal::usage(format!("cannot install it as `{name}`: {reason}. Choose another name with --name."))
         })?;
         let (config, loader) = (host.config()?, Loader::new(host));

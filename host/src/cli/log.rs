@@ -11,13 +11,16 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 use toolcrib_capabilities::Boundaries;
 use toolcrib_model::text::one_line;
-use toolcrib_model::{Denial, Form};
+use toolcrib_model::{Denial, Form, text};
 use toolcrib_runtime::Host;
-use toolcrib_runtime::audit::{Outcome, Reader, Record};
+use toolcrib_runtime::audit::{self, Outcome, Reader, Record};
 
 use super::terminal::{self, style};
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(200);
+
+/// `toolcrib changes ID` has the rest.
+const MAX_FILES_SHOWN: usize = 5;
 
 /// In a narrower terminal, digests would wrap most lines.
 const WIDTH_FOR_DIGESTS: usize = 100;
@@ -61,17 +64,21 @@ pub struct Log {
 
 impl Log {
     pub async fn run(self, host: &Host) -> Result<ExitCode> {
-        let boundaries = host.config().and_then(|config| Boundaries::new(&host.home, &config, &[])).ok();
+        let boundaries = host.config().map(|config| Boundaries::new(&host.home, &config, &[])).ok();
         let view = View { boundaries, zone: TimeZone::system() };
         let start = self.since.and_then(|span| Timestamp::now().checked_sub(span).ok());
         let (mut reader, mut latest, mut matched) = (Reader::new(&host.home), VecDeque::new(), 0);
-        reader.read(|record| {
+        let running = audit::recover(&host.home);
+        let mut take = |record| {
             if self.wants(&record, start) {
                 matched += 1;
                 latest.push_back(record);
                 latest.pop_front_if(|_| self.limit != 0 && matched > self.limit);
             }
-        })?;
+        };
+        reader.read(&mut take)?;
+        // Followers will see them end.
+        running.into_iter().filter(|_| !self.follow).for_each(take);
 
         if matched > latest.len() {
             terminal::note(format!("these are the last {} of {matched} calls; `--limit 0` shows all", latest.len()));
@@ -109,7 +116,7 @@ impl Log {
         self.name.as_deref().is_none_or(|name| {
             record.component == name || record.tool == name || record.tool.starts_with(&format!("{name}__"))
         }) && (!self.denied || !record.denied.is_empty())
-            && (!self.failed || record.outcome != Outcome::Ok)
+            && (!self.failed || !matches!(record.outcome, Outcome::Ok | Outcome::Running))
             && start.is_none_or(|start| record.time.parse().is_ok_and(|time: Timestamp| time >= start))
     }
 
@@ -142,7 +149,11 @@ impl View {
         let local = |time: Timestamp| self.zone.to_datetime(time).strftime("%F %T").to_string();
         let time = record.time.parse().map_or_else(|_| one_line(&record.time).into_owned(), local);
         let outcome = style(format!("{:<13}", record.outcome.name()));
-        let outcome = if record.outcome == Outcome::Ok { outcome.green() } else { outcome.red() };
+        let outcome = match record.outcome {
+            Outcome::Ok => outcome.green(),
+            Outcome::Running => outcome.yellow(),
+            _ => outcome.red(),
+        };
 
         let call =
             format!("{}  {outcome} {:>9.1} ms  {}", style(time).dim(), record.duration_ms, one_line(&record.tool));
@@ -158,6 +169,15 @@ impl View {
         let mut lines = vec![format!("{call}  {}", style(one_line(&context)).dim())];
 
         lines.extend(record.arguments.iter().map(|arguments| format!("    arguments: {}", one_line(arguments))));
+        if let Some(audit::Changed { id, files, count, can_be_undone }) = &record.change {
+            let shown = &files[..files.len().min(MAX_FILES_SHOWN)];
+            let more = count.checked_sub(shown.len()).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+            lines.push(format!("    change {id}: {}{}", one_line(&shown.join(", ")), more.unwrap_or_default()));
+            lines.extend((!can_be_undone).then(|| format!("    {}", style("it cannot be undone").red())));
+        }
+        lines.extend(
+            record.rolled_back.map(|paths| format!("    rolled back: {}", text::counted(paths as u64, "path"))),
+        );
         for denial in &record.denied {
             lines.push(format!("    {} it {}", style("denied:").red(), one_line(&denial.reason())));
             lines.push(match self.remedy(record, denial) {

@@ -2,7 +2,9 @@
 
 mod approve;
 mod ask;
+mod backup;
 mod call;
+mod changes;
 mod completions;
 mod connect;
 mod consent;
@@ -26,6 +28,8 @@ mod serve;
 mod session;
 mod terminal;
 mod token;
+mod undo;
+mod workspace;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,6 +40,8 @@ use clap::{Parser, Subcommand};
 use toolcrib_model::Trial;
 use toolcrib_runtime::compiler;
 
+use crate::allocator;
+
 /// An idle server should have no thread waiting on a timer for long.
 const THREAD_KEEP_ALIVE: Duration = Duration::from_millis(500);
 
@@ -43,6 +49,7 @@ const EXAMPLES: &str = "\
 toolcrib demo                              See the tools at work
 toolcrib connect claude-desktop            Give them to an MCP client
 toolcrib call calculate expression=2^100   Call one yourself
+toolcrib undo                              Take back the last change to your files
 toolcrib install weather.wasm              Add someone else's
 toolcrib help install                      Read about a command";
 
@@ -71,6 +78,9 @@ enum Command {
     List(list::List),
     Call(call::Call),
     Ask(ask::Ask),
+    Changes(changes::Changes),
+    Undo(undo::Undo),
+    Workspace(workspace::Workspace),
     Install(install::Install),
     Inspect(inspect::Inspect),
     Grant(grant::Grant),
@@ -82,6 +92,8 @@ enum Command {
     Token(token::Token),
     New(new::New),
     Export(export::Export),
+    Backup(backup::Backup),
+    Restore(backup::Restore),
     Log(log::Log),
     Doctor(doctor::Doctor),
     Completions(completions::Completions),
@@ -94,14 +106,22 @@ enum Command {
         #[arg(long)]
         background: bool,
     },
+    #[cfg(unix)]
+    #[command(hide = true)]
+    SqlWorker,
 }
 
 /// Runs the command line. The status is 0 when done, 1 on failure and 2 for wrong usage.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    allocator::configure();
     // One thread: a call moves to another only when it needs to.
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().thread_keep_alive(THREAD_KEEP_ALIVE).build();
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime = builder
+        .enable_all()
+        .thread_keep_alive(THREAD_KEEP_ALIVE)
+        .on_thread_stop(allocator::release_free_memory)
+        .build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(run(cli));
         // A thread may be stuck in a system call, and nothing that it could still do is awaited.
@@ -122,6 +142,13 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::List(list) => list.run(named).await,
         Command::Call(call) => call.run(named).await,
         Command::Ask(ask) => ask.run(named).await,
+        Command::Changes(changes) => changes.run(&host()?),
+        Command::Undo(undo) => undo.run(&host()?),
+        Command::Workspace(workspace) => workspace.run(&host()?),
+        Command::Backup(backup) => backup.run(&host()?.home),
+        Command::Restore(restore) => restore.run(&host()?.home),
+        #[cfg(unix)]
+        Command::SqlWorker => Ok(toolcrib_capabilities::database::worker::serve().map(|()| ExitCode::SUCCESS)?),
         Command::Install(install) => install.run(&host()?).await,
         Command::Inspect(inspect) => inspect.run(&host()?).await,
         Command::Grant(grant) => grant.run(&host()?).await,

@@ -33,6 +33,7 @@ impl Remove {
         let name = &self.name;
         let Removal { kept, had_data, unused_secrets, config_error } = toolcrib_trust::remove(host, name, self.purge)?;
 
+        toolcrib_runtime::await_servers(&host.home)?;
         terminal::status("Removed", name);
         if let Some(path) = kept {
             terminal::status("Kept", format!("its data, as {}", path.display()));
@@ -47,7 +48,7 @@ impl Remove {
                 "nothing uses the secret {secret} now; `toolcrib secret remove {secret}` deletes it"
             ));
         }
-        revoke::warn_if_not_in_effect(config_error);
+        revoke::warn_of_mistake(config_error);
         consent::name_clients_to_restart(&host.home);
         Ok(ExitCode::SUCCESS)
     }

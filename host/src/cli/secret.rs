@@ -122,10 +122,12 @@ fn list(host: &Host, json: bool) -> Result<()> {
 
 fn remove(host: &Host, name: &str) -> Result<()> {
     secrets::check_name(name).map_err(usage)?;
-    let _lock = Lock::to_change(&host.home)?;
+    let lock = Lock::to_change(&host.home)?;
     let mut secrets = Secrets::load(&host.home)?;
     ensure!(secrets.remove(name), "no secret named {name} is stored.{}", text::did_you_mean(name, secrets.names()));
     secrets.save(&host.home)?;
+    drop(lock);
+    toolcrib_runtime::await_servers(&host.home)?;
     terminal::status("Removed", name);
     for (component, used) in uses(host) {
         if used.secrets().iter().any(|secret| secret.name == name && !secret.optional) {

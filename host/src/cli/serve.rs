@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use toolcrib_mcp::http::{Address, Listener, Shutdown};
-use toolcrib_model::expand_tilde;
+use toolcrib_model::{Connected, expand_tilde};
 use toolcrib_runtime::{Host, Runtime};
 use tracing::level_filters::LevelFilter;
 
@@ -25,6 +25,10 @@ pub struct Serve {
     /// A folder that the file tools may use; repeat for more. Relative paths in calls start at the first
     #[arg(long, value_name = "DIR")]
     workspace: Vec<PathBuf>,
+
+    /// Let no component change a file or a document, whatever its grants
+    #[arg(long)]
+    read_only: bool,
 
     /// Serve HTTP on a port of loopback, or on IP:PORT. Any other address than loopback needs a token
     #[arg(long, value_name = "ADDR")]
@@ -82,7 +86,12 @@ impl Serve {
 
     fn runtime(&self, host: &Host) -> Result<Arc<Runtime>> {
         let workspace = self.workspace.iter().map(|folder| Ok(std::path::absolute(expand_tilde(folder)?)?));
-        let mut builder = Runtime::builder(host.clone()).workspace(workspace.collect::<Result<_>>()?);
+        let mut workspace: Vec<_> = workspace.collect::<Result<_>>()?;
+        // `call`, `list` and `ask` see the folders that connected clients do.
+        if self.notices && workspace.is_empty() && !Connected::load(&host.home)?.clients.is_empty() {
+            workspace = host.config()?.workspace;
+        }
+        let mut builder = Runtime::builder(host.clone()).workspace(workspace).read_only(self.read_only);
         if self.notices {
             builder = builder.observer(Arc::new(logging::Notices));
         }

@@ -43,7 +43,7 @@ enum Action {
         #[arg(long)]
         json: bool,
     },
-    /// Stop accepting a token
+    /// Stop accepting a token, and end its calls and streams
     Revoke {
         /// The token's name
         name: String,
@@ -101,6 +101,7 @@ fn revoke(home: &Home, name: &str) -> Result<()> {
         }
         Ok(tokens.is_empty())
     })?;
+    toolcrib_runtime::await_servers(home)?;
     terminal::status("Revoked", format!("token `{name}`"));
     if was_last {
         terminal::note(format!(

@@ -57,6 +57,10 @@ impl Grant for Calls {
     fn may_block(&self) -> bool {
         !self.tools.is_empty()
     }
+
+    fn may_change(&self) -> bool {
+        !self.tools.is_empty()
+    }
 }
 
 impl calls::Host for View<'_, Calls> {

@@ -9,6 +9,8 @@ use wasmtime::component::{HasData, Linker, ResourceTable};
 use wasmtime_wasi::WasiCtx;
 
 use crate::boundaries::Boundaries;
+use crate::database::Workers;
+use crate::fence::Fence;
 use crate::network::Network;
 
 /// Implemented by the type that holds one component's grant. Its default grants nothing.
@@ -34,12 +36,19 @@ pub struct GrantContext {
     pub boundaries: Boundaries,
     pub network: Arc<Network>,
     pub secrets: Secrets,
+    pub fence: Arc<Fence>,
+    pub read_only: bool,
+    /// The names of the built-in components.
+    pub standard: Vec<&'static str>,
+    pub sql_workers: Arc<Workers>,
 }
 
 /// Why a component's table cannot take effect.
 pub enum GrantError {
     /// The config is wrong at this key.
     Invalid { key: &'static str, reason: String },
+    /// What this key names cannot be used now, through no fault of the config.
+    Unavailable { key: &'static str, reason: String },
     /// This secret is not set, which disables the component alone.
     MissingSecret(String),
 }

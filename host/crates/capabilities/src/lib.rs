@@ -8,18 +8,22 @@ mod capability;
 pub mod client;
 mod context;
 pub mod database;
+mod fence;
 pub mod folders;
+pub mod journal;
 pub mod net;
 pub mod network;
 pub mod settings;
+mod user_files;
 
 use toolcrib_model::{Access, ComponentConfig, Form, GrantKey, Limits, Permission, Requests};
 use toolcrib_sandbox::{Grants, State};
 use wasmtime::component::Linker;
 
-pub use self::boundaries::{Boundaries, Folder};
+pub use self::boundaries::{Boundaries, Folder, PathError, is_url};
 use self::capability::{Declaration, declare};
 pub use self::capability::{GrantContext, GrantError};
+pub use self::fence::Fence;
 
 const ALL: &[Declaration] = &[
     declare::<net::Net>(),
@@ -66,12 +70,12 @@ pub fn with_defaults(mut table: ComponentConfig, requests: &Requests) -> Result<
 /// Checks a component's table, and makes its grants ready for calls.
 pub fn resolve(component: &str, table: &ComponentConfig, context: &GrantContext) -> Result<Grants, GrantError> {
     let all = ALL.iter().map(|capability| (capability.resolve)(component, table, context));
-    Ok(Grants { all: all.collect::<Result<_, _>>()?, limits: Limits::from_config(table) })
+    Ok(Grants { all: all.collect::<Result<_, _>>()?, limits: Limits::from_config(table), ..Grants::default() })
 }
 
 /// Grants that reach nothing.
 pub fn no_grants(limits: Limits) -> Grants {
-    Grants { all: ALL.iter().map(|capability| (capability.nothing)()).collect(), limits }
+    Grants { all: ALL.iter().map(|capability| (capability.nothing)()).collect(), limits, ..Grants::default() }
 }
 
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {

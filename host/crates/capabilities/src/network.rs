@@ -63,6 +63,11 @@ impl Network {
         Ok(Self { proxy: proxy.transpose()?, no_proxy, certificates, clients: Default::default() })
     }
 
+    /// Fails every request with this reason. Going without a proxy that the operator wanted would be a way around it.
+    pub fn unusable(reason: &str) -> Self {
+        Self { clients: std::array::from_fn(|_| Err(reason.to_owned()).into()), ..Self::default() }
+    }
+
     /// A client that trusts the system's roots and the configured ones. The operator's own requests use this too.
     pub fn build(&self, configure: impl Fn(ClientBuilder) -> ClientBuilder) -> anyhow::Result<Client> {
         install_cryptography();

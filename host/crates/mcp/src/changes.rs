@@ -23,6 +23,8 @@ const MAX_SUBSCRIPTIONS: usize = 64;
 pub struct Interests {
     /// Only a client that has a list of resources is told that a call may have changed it.
     listed_resources: Arc<AtomicBool>,
+    /// A client may say more than once that it is initialised.
+    is_told: AtomicBool,
     subscriptions: Mutex<HashMap<String, DropGuard>>,
 }
 
@@ -74,6 +76,9 @@ impl Changes {
 }
 
 pub fn tell_peer(server: &Server, peer: Peer<RoleServer>) {
+    if server.interests.is_told.swap(true, Ordering::Relaxed) {
+        return;
+    }
     let (mut changes, listed) = (Changes::new(server), Arc::clone(&server.interests.listed_resources));
     tokio::spawn(server.closing.clone().run_until_cancelled_owned(async move {
         while let Some(lists) = changes.next(|| listed.load(Ordering::Relaxed)).await {

@@ -5,16 +5,16 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use rmcp::model::{ClientCapabilities, InputRequiredResult, InputResponses, ProtocolVersion};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::{Value, json};
-use toolcrib_model::ClientState;
-use toolcrib_model::{Cause, Failure, Needs};
+use toolcrib_model::{Cause, ClientState, Digest, Failure, Needs};
 use toolcrib_runtime::Request;
 
 use super::seal::{RoundState, Seal};
-use super::{Server, events, questions};
+use super::{Server, events, large, questions};
 
 /// rmcp's client gives up after ten requests, without saying why. This leaves room to tell it.
 const MAX_ROUNDS: u32 = 8;
@@ -24,9 +24,14 @@ pub struct Asked<'a> {
     pub method: &'static str,
     /// The name or URI.
     pub subject: &'a str,
-    pub arguments: Value,
+    /// JSON text.
+    pub arguments: Bytes,
     pub responses: Option<InputResponses>,
     pub state: Option<String>,
+}
+
+pub fn as_text(arguments: Option<serde_json::Map<String, Value>>) -> Bytes {
+    serde_json::to_vec(&arguments.unwrap_or_default()).expect("it was parsed from JSON").into()
 }
 
 /// Why a request has no result, or none yet.
@@ -73,7 +78,7 @@ pub async fn converse<T, F>(
     server: &Server,
     context: &RequestContext<RoleServer>,
     asked: Asked<'_>,
-    work: impl Fn(Value, Request) -> F,
+    work: impl Fn(Bytes, Request) -> F,
 ) -> Result<T, Unfinished>
 where
     F: Future<Output = Result<T, Failure>>,
@@ -109,7 +114,7 @@ enum Round<T> {
 
 impl<T, F, W> Conversation<'_, W>
 where
-    W: Fn(Value, Request) -> F,
+    W: Fn(Bytes, Request) -> F,
     F: Future<Output = Result<T, Failure>>,
 {
     /// Runs the component once, and leaves in `carried` what the next round needs.
@@ -149,6 +154,11 @@ where
         let principal = request.principal.clone();
         let seal = || {
             let Asked { method, subject, arguments, .. } = &self.asked;
+            // A client may repeat them with the keys in another order, which only parsing sees through.
+            let arguments: Value = match arguments.len() <= large::SMALL {
+                true => serde_json::from_slice(arguments).unwrap_or_default(),
+                false => Digest::of(arguments).as_str().into(),
+            };
             Seal::new(self.server.runtime.home(), json!([method, subject, arguments, principal.token()]))
         };
         let mut carried =

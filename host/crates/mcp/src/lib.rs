@@ -9,6 +9,7 @@ mod correlation;
 mod events;
 pub mod http;
 mod input;
+mod large;
 mod prompts;
 mod questions;
 mod resources;

@@ -33,14 +33,10 @@ pub async fn get(
     GetPromptRequestParams { name, arguments, input_responses: responses, request_state: state, .. }: GetPromptRequestParams,
     context: RequestContext<RoleServer>,
 ) -> Result<GetPromptResponse, ErrorData> {
-    let asked = Asked {
-        method: "prompts/get",
-        subject: &name,
-        arguments: arguments.unwrap_or_default().into(),
-        responses,
-        state,
+    let asked = Asked { method: "prompts/get", subject: &name, arguments: input::as_text(arguments), responses, state };
+    let work = |text: bytes::Bytes, request| {
+        server.runtime.get_prompt(&name, serde_json::from_slice(&text).unwrap_or_default(), request)
     };
-    let work = |arguments, request| server.runtime.get_prompt(&name, arguments, request);
     match input::converse(server, &context, asked, work).await {
         Ok(Messages { description, messages }) => {
             let mut result = GetPromptResult::new(messages);

@@ -6,7 +6,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
-use serde_json::{Value, json};
+use serde_json::json;
 use toolcrib_model::{Resource, text};
 use toolcrib_runtime::{ResourceList, Snapshot, catch_panics};
 
@@ -43,7 +43,7 @@ pub async fn read(
     ReadResourceRequestParams { uri, input_responses: responses, request_state: state, .. }: ReadResourceRequestParams,
     context: RequestContext<RoleServer>,
 ) -> Result<ReadResourceResponse, ErrorData> {
-    let asked = Asked { method: "resources/read", subject: &uri, arguments: Value::Null, responses, state };
+    let asked = Asked { method: "resources/read", subject: &uri, arguments: "null".into(), responses, state };
     match input::converse(server, &context, asked, |_, request| server.runtime.read_resource(&uri, request)).await {
         Ok(Some(contents)) => Ok(ReadResourceResult::new(contents).into()),
         Ok(None) => Err(not_found(server, &uri)),

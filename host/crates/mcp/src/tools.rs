@@ -14,6 +14,7 @@ use toolcrib_runtime::{Output, Snapshot, Tool};
 
 use super::Server;
 use super::input::{self, Asked, Unfinished};
+use super::large::LargeArguments;
 
 pub fn list(served: &Snapshot) -> ListToolsResult {
     let mut list = ListToolsResult::with_all_items(served.tools.values().map(|tool| listed(tool)).collect());
@@ -53,14 +54,14 @@ pub async fn call(
     context: RequestContext<RoleServer>,
 ) -> Result<CallToolResponse, ErrorData> {
     let CallToolRequestParams { name, arguments, input_responses: responses, request_state: state, .. } = call;
-    let asked = Asked {
-        method: "tools/call",
-        subject: &name,
-        arguments: arguments.unwrap_or_default().into(),
-        responses,
-        state,
+    // As text from here on: a call that waits in a queue then holds no more than was sent.
+    let parts = context.extensions.get::<http::request::Parts>();
+    let arguments = match context.extensions.get().or_else(|| parts?.extensions.get()) {
+        Some(LargeArguments(text)) => text.clone(),
+        None => input::as_text(arguments),
     };
-    let work = |arguments, request| server.runtime.call(&name, arguments, request);
+    let asked = Asked { method: "tools/call", subject: &name, arguments, responses, state };
+    let work = |arguments, request| server.runtime.call_with_json(&name, arguments, request);
     match input::converse(server, &context, asked, work).await.and_then(|output| Ok(result(output)?)) {
         Ok(result) => Ok(result.into()),
         // Text only: clients check structured content against the output schema, even in an error.

@@ -17,7 +17,7 @@ pub enum Cause {
     Trapped,
     /// Its result was too large, malformed, or did not match its schema.
     BadResult,
-    /// Its queue was full.
+    /// Its queue was full, or the server's memory budget was spent.
     Busy,
     Cancelled,
     /// The host could not load or start it.

@@ -71,6 +71,12 @@ impl Home {
         self.root.join("data")
     }
 
+    /// Whether its file system takes names that differ only in case for the same.
+    pub fn ignores_case(&self) -> bool {
+        let identity = |name| std::fs::metadata(self.root.join(name)).ok().map(|folder| disk::identity(&folder));
+        identity("DATA").is_some_and(|folded| Some(folded) == identity("data"))
+    }
+
     /// Keyed by the name that the operator gave the component, never by one that it declares.
     pub fn database(&self, component: &str) -> PathBuf {
         self.data().join(format!("{component}.db"))

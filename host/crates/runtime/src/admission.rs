@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use toolcrib_model::{Cause, Failure, Limits};
+use toolcrib_model::{Cause, Failure, Gauge, Limits, Share, Size};
 use toolcrib_sandbox::{Call, MAX_DEPTH};
 
 /// Clients' calls running in the whole server.
@@ -11,6 +11,12 @@ pub const MAX_RUNNING: u32 = 64;
 
 /// A nested call uses its parent's place in the server, since waiting for one of its own could deadlock.
 pub const MAX_INSTANCES: u32 = MAX_RUNNING * (1 + MAX_DEPTH);
+
+/// Large arguments being checked at once for one component. Parsed, they take many times their size.
+const MAX_CHECKING: usize = 2;
+
+/// A queue holds as many bytes of arguments as one call may have of memory, and at least two of the largest requests.
+const SMALLEST_QUEUE: usize = 32 << 20;
 
 /// One component's share.
 pub struct CallQueue {
@@ -20,11 +26,17 @@ pub struct CallQueue {
     leading: Arc<Semaphore>,
     /// Clients' calls, running and waiting together.
     present: Arc<Semaphore>,
+    /// The bytes of their arguments.
+    queued: Gauge,
+    pub checking: Semaphore,
     sizes: (usize, usize),
 }
 
 /// A place in a component's queue.
-pub struct QueueSlot(#[expect(dead_code, reason = "held to be dropped")] OwnedSemaphorePermit);
+pub struct QueueSlot {
+    _place: OwnedSemaphorePermit,
+    _bytes: Share,
+}
 
 /// The right to run.
 pub struct Admission {
@@ -38,6 +50,8 @@ impl CallQueue {
             running: Arc::new(Semaphore::new(limits.concurrency)),
             leading: Arc::new(Semaphore::new(limits.concurrency)),
             present: Arc::new(Semaphore::new(limits.concurrency + limits.queue)),
+            queued: Gauge::default(),
+            checking: Semaphore::new(MAX_CHECKING),
             sizes: (limits.concurrency, limits.queue),
         }
     }
@@ -46,14 +60,18 @@ impl CallQueue {
         self.sizes == (limits.concurrency, limits.queue)
     }
 
-    /// Refuses at once when the queue is full.
-    pub fn join(&self) -> Result<QueueSlot, Failure> {
-        Arc::clone(&self.present).try_acquire_owned().map(QueueSlot).map_err(|_| {
-            let (running, waiting) = self.sizes;
-            Cause::Busy.saying(format!(
-                "The tool is busy: {running} calls are running and its queue of {waiting} is full. Try again shortly."
-            ))
-        })
+    /// Refuses at once when the queue is full, of calls or of their arguments' `bytes`.
+    pub fn join(&self, bytes: usize, limits: &Limits) -> Result<QueueSlot, Failure> {
+        let busy = |reason: String| Cause::Busy.saying(format!("The tool is busy: {reason}. Try again shortly."));
+        let ((running, waiting), room) = (self.sizes, limits.memory.bytes().max(SMALLEST_QUEUE));
+        let place = Arc::clone(&self.present).try_acquire_owned();
+        let _place =
+            place.map_err(|_| busy(format!("{running} calls are running and its queue of {waiting} is full")))?;
+        let mut _bytes = self.queued.share();
+        if !_bytes.grow(bytes, room) {
+            return Err(busy(format!("the arguments of the calls in its queue have reached {}", Size(room as u64))));
+        }
+        Ok(QueueSlot { _place, _bytes })
     }
 
     /// Waits for a place in the component, and for one of `server`.
@@ -103,10 +121,24 @@ pub mod tests {
         Call::new("a".into(), toolcrib_capabilities::no_grants(limits).into(), Request::default(), None)
     }
 
+    fn join(queue: &CallQueue) -> Result<QueueSlot, Failure> {
+        queue.join(0, &Limits::default())
+    }
+
+    #[test]
+    fn a_queue_is_bounded_in_bytes() {
+        let (limits, queue) =
+            (Limits { memory: Size(64 << 20), ..Limits::default() }, CallQueue::new(&Limits::default()));
+        let first = queue.join(40 << 20, &limits).unwrap();
+        assert_eq!(queue.join(40 << 20, &limits).err().unwrap().cause, Cause::Busy);
+        drop(first);
+        assert!(queue.join(40 << 20, &limits).is_ok());
+    }
+
     /// A queue with one place to run in, which is taken, and one to wait in.
     async fn occupied(server: &Arc<Semaphore>) -> (CallQueue, Admission) {
         let queue = CallQueue::new(&Limits { concurrency: 1, queue: 1, ..Limits::default() });
-        let running = queue.admit(server, queue.join().unwrap(), &call(60_000)).await.unwrap();
+        let running = queue.admit(server, join(&queue).unwrap(), &call(60_000)).await.unwrap();
         (queue, running)
     }
 
@@ -114,10 +146,10 @@ pub mod tests {
     async fn a_full_queue_refuses_at_once_and_a_waiting_call_gets_the_next_place() {
         let (server, next) = (Arc::new(Semaphore::new(8)), call(60_000));
         let (queue, running) = occupied(&server).await;
-        let mut waiting = Box::pin(queue.admit(&server, queue.join().unwrap(), &next));
+        let mut waiting = Box::pin(queue.admit(&server, join(&queue).unwrap(), &next));
         assert!((&mut waiting).now_or_never().is_none());
         assert_eq!(server.available_permits(), 7, "a waiting call holds no place in the server");
-        assert_eq!(queue.join().err().unwrap().cause, Cause::Busy);
+        assert_eq!(join(&queue).err().unwrap().cause, Cause::Busy);
         drop(running);
         assert!(waiting.await.is_ok());
     }
@@ -128,14 +160,14 @@ pub mod tests {
         let (queue, _running) = occupied(&server).await;
         cancelled.request.cancel.cancel();
         for (call, cause) in [(call(5), Cause::TimedOut), (cancelled, Cause::Cancelled)] {
-            assert_eq!(queue.admit(&server, queue.join().unwrap(), &call).await.err().unwrap().cause, cause);
+            assert_eq!(queue.admit(&server, join(&queue).unwrap(), &call).await.err().unwrap().cause, cause);
         }
     }
 
     #[tokio::test]
     async fn a_full_server_holds_up_a_clients_call_but_not_a_nested_one() {
         let (server, queue) = (Arc::new(Semaphore::new(0)), CallQueue::new(&Limits::default()));
-        assert!(queue.admit(&server, queue.join().unwrap(), &call(60_000)).now_or_never().is_none());
+        assert!(queue.admit(&server, join(&queue).unwrap(), &call(60_000)).now_or_never().is_none());
         assert!(queue.admit_nested(&call(60_000)).await.is_ok());
     }
 }

@@ -4,20 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use toolcrib_model::{Config, Description, Digest, Home, is_valid_name};
+use toolcrib_model::{Config, Connected, Description, Digest, Home, is_valid_name};
 
 /// Leaves room for `__` and a tool's name within the 64 characters that model APIs allow.
 const LONGEST_NAME: usize = 40;
 
-/// What a [`Runtime`](crate::Runtime) runs, and what commands that change grants work on.
+/// What a runtime runs, and what commands that change grants work on.
 #[derive(Clone)]
 pub struct Host {
     /// The folder with the config, components and data.
     pub home: Home,
     /// The components that are built into the program.
     pub standard: Arc<[Standard]>,
-    /// A program whose `compile` command calls [`compiler::serve`](crate::compiler::serve). Without one, components
-    /// are compiled in this process, on one thread.
+    /// A program with the `compile` and `sql-worker` commands of `toolcrib`. Without one, components are compiled
+    /// in this process, on one thread, and SQLite runs in it too, where a guest can make it lose its locks.
     pub helper: Option<PathBuf>,
 }
 
@@ -37,9 +37,15 @@ impl Host {
         Self { home, standard: Arc::default(), helper: None }
     }
 
-    /// Reads the config as it is now.
+    /// Reads the config as it is now, for a command: its workspace includes those that `connect` gave to clients.
     pub fn config(&self) -> Result<Config> {
-        Config::load(&self.home, &toolcrib_capabilities::keys())
+        self.with_connected(Config::load(&self.home, &toolcrib_capabilities::keys())?)
+    }
+
+    /// Adds to a config's workspace the folders that `connect` gave to clients.
+    pub fn with_connected(&self, mut config: Config) -> Result<Config> {
+        config.workspace = Connected::load(&self.home)?.all_folders(&self.home, &config.workspace);
+        Ok(config)
     }
 
     /// The built-in component with this name.
@@ -49,7 +55,9 @@ impl Host {
 
     /// Says why a drop-in may not have this name.
     pub fn check_name(&self, name: &str) -> Result<(), String> {
-        check_name(name, &self.standard)
+        // There `Documents` would open, or delete, the database of `documents`.
+        let is_twin = |standard: &&Standard| standard.name.eq_ignore_ascii_case(name) && self.home.ignores_case();
+        check_name(self.standard.iter().find(is_twin).map_or(name, |twin| twin.name), &self.standard)
     }
 }
 

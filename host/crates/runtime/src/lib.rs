@@ -11,8 +11,10 @@ pub mod audit;
 mod catalog;
 mod dispatch;
 mod host;
+mod machine;
 mod observer;
 mod schedule;
+mod servers;
 
 pub use toolcrib_model::{Cause, Content, Failure, Home, Principal};
 pub use toolcrib_sandbox::{Backlog, Event, Request, about_request, new_id};
@@ -26,3 +28,4 @@ pub use self::dispatch::{
 pub use self::host::{Host, Standard, check_name};
 pub use self::observer::{CallObserver, Observer};
 pub use self::schedule::catch_panics;
+pub use self::servers::await_servers;

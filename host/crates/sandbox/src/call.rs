@@ -1,6 +1,7 @@
 //! What the runtime, the sandbox and the capabilities share about one call.
 
 use std::io;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -37,6 +38,8 @@ pub struct Call {
     pub deadline: Instant,
     /// Fires when nobody waits for the result any more.
     pub stop: CancellationToken,
+    /// Whether its instance ended without returning.
+    pub trapped: AtomicBool,
     pub denials: Denials,
     pub stdout: Captured,
     pub stderr: Captured,
@@ -58,6 +61,7 @@ impl Call {
             grants,
             request,
             tools,
+            trapped: AtomicBool::new(false),
             denials: Denials::default(),
             stdout: Captured::default(),
             stderr: Captured::default(),
@@ -94,8 +98,13 @@ impl Call {
         if self.is_over() { Err(io::Error::new(io::ErrorKind::TimedOut, "the call was stopped")) } else { Ok(()) }
     }
 
+    /// Comes before work that may block or take long: a call that has waited once runs on a thread of its own.
+    pub async fn leave_shared_thread(&self) {
+        tokio::task::yield_now().await;
+    }
+
     pub fn is_over(&self) -> bool {
-        self.stop.is_cancelled() || self.time_left().is_zero()
+        self.stop.is_cancelled() || self.grants.revoked.is_cancelled() || self.time_left().is_zero()
     }
 
     pub fn time_left(&self) -> Duration {
@@ -114,12 +123,17 @@ impl Call {
             biased;
             outcome = work => outcome,
             () = self.stop.cancelled() => Err(self.interruption()),
+            () = self.grants.revoked.cancelled() => Err(self.interruption()),
             () = self.out_of_time() => Err(self.interruption()),
         }
     }
 
     /// Why a call that is over was stopped.
     pub fn interruption(&self) -> Failure {
+        if self.grants.revoked.is_cancelled() {
+            return Cause::Cancelled
+                .saying("The call was stopped, because the operator changed what the tool may reach.");
+        }
         if !self.time_left().is_zero() {
             return Cause::Cancelled.saying("The call was cancelled.");
         }

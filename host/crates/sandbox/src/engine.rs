@@ -9,9 +9,10 @@ use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAlloc
 const WASM_STACK: usize = 4 << 20;
 const FIBER_STACK: usize = WASM_STACK + (2 << 20);
 
-/// Dirty memory up to this is wiped in place, which is quicker than faulting it in again.
-/// A small Python script dirties about 1.3 MB.
-const KEEP_RESIDENT: usize = 2 << 20;
+/// Dirty memory up to this is wiped in place, which is quicker than faulting it in again. Each slot of the pool
+/// that was ever used keeps this much, so it also bounds what an idle server holds after heavy use.
+const KEEP_RESIDENT: usize = 256 << 10;
+const KEEP_RESIDENT_OF_STACK: usize = 32 << 10;
 
 /// Instances are pooled if they have the shape that Rust, Python and JavaScript guests have.
 const POOLED_MODULES: u32 = 128;
@@ -70,7 +71,9 @@ pub fn pooled(slots: u32) -> Option<Engine> {
     pool.linear_memory_keep_resident(KEEP_RESIDENT).table_keep_resident(64 << 10).pagemap_scan(Enabled::Auto);
     // Warm slots beyond these are reused before a cold one is touched, which bounds idle memory.
     pool.max_unused_warm_slots(16);
-    Engine::new(config().allocation_strategy(InstanceAllocationStrategy::Pooling(pool))).ok()
+    // Without zeroing, a stack that once went deep would stay resident.
+    pool.async_stack_keep_resident(KEEP_RESIDENT_OF_STACK);
+    Engine::new(config().async_stack_zeroing(true).allocation_strategy(InstanceAllocationStrategy::Pooling(pool))).ok()
 }
 
 /// Differs between engines that cannot run each other's compiled code.

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use tokio_util::sync::CancellationToken;
 use toolcrib_model::Limits;
 use wasmtime_wasi::WasiCtxBuilder;
 
@@ -14,6 +15,11 @@ pub trait Grant: Any + Send + Sync {
 
     /// Whether using it can block a thread in the operating system.
     fn may_block(&self) -> bool {
+        false
+    }
+
+    /// Whether using it can change anything outside the sandbox.
+    fn may_change(&self) -> bool {
         false
     }
 
@@ -30,12 +36,18 @@ pub trait Grant: Any + Send + Sync {
 pub struct Grants {
     pub all: Vec<Box<dyn Grant>>,
     pub limits: Limits,
+    /// Fires when the operator has taken any of this away, and stops the calls that hold it.
+    pub revoked: CancellationToken,
 }
 
 impl Grants {
     pub fn get<G: Grant>(&self) -> &G {
         let found = self.all.iter().find_map(|grant| (&**grant as &dyn Any).downcast_ref());
         found.expect("each linked capability has a grant, if only an empty one")
+    }
+
+    pub fn may_change(&self) -> bool {
+        self.all.iter().any(|grant| grant.may_change())
     }
 
     pub fn summary(&self) -> Vec<String> {

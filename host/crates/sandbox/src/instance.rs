@@ -1,6 +1,7 @@
 //! One instance, from its creation to its end. Every guest format runs through this.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use toolcrib_model::{Cause, Failure};
 use wasmtime::Store;
@@ -29,11 +30,15 @@ impl Launcher {
         let state = store.data();
         let outcome = match outcome {
             Ok(Ok(value)) => Ok(value),
-            Err(error) => Err(trap::explain(state, &error)),
+            Err(error) => {
+                state.call.trapped.store(true, Ordering::Relaxed);
+                Err(trap::explain(state, &error))
+            }
             // A guest that handles being stopped or refused memory reports the symptom, so the cause is added.
             Ok(Err(_)) if state.call.is_over() => Err(state.call.interruption()),
-            Ok(Err(Failure { cause: Cause::ToolError, message })) if state.memory.exceeded => {
-                Err(Cause::OutOfMemory.saying(format!("{}\n\n{message}", trap::out_of_memory(state))))
+            Ok(Err(Failure { cause: Cause::ToolError, message })) if trap::blames_memory(state, &message) => {
+                let Failure { cause, message: reason } = trap::out_of_memory(state);
+                Err(cause.saying(format!("{reason}\n\n{message}")))
             }
             Ok(failed) => failed,
         };

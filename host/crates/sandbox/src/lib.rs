@@ -31,6 +31,7 @@ pub use self::backlog::Backlog;
 pub use self::call::{Call, ToolCaller};
 pub use self::grants::{Grant, Grants};
 use self::instance::Launcher;
+pub use self::memory::ServerMemory;
 pub use self::program::Program;
 pub use self::request::{Event, MAX_DEPTH, Request, new_id};
 use self::spent::Spent;

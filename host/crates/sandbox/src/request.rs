@@ -1,5 +1,6 @@
 //! Who is asking, and how to reach them during the call.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
@@ -9,8 +10,8 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use toolcrib_model::{Cause, ClientState, Failure, Level, Principal};
 
-use crate::Backlog;
 use crate::clock::Clock;
+use crate::{Backlog, ServerMemory};
 
 /// How many components may be stacked below the one that a client called.
 pub const MAX_DEPTH: u32 = 3;
@@ -35,6 +36,10 @@ pub struct Request {
     pub parent: Option<Arc<str>>,
     pub deadline: Option<Instant>,
     pub depth: u32,
+    /// The budget that its instances draw on. The runtime sets it.
+    pub memory: Option<ServerMemory>,
+    /// What records its changes, and those of its nested calls. The runtime sets it, and capabilities know its type.
+    pub recorder: Option<Arc<dyn Any + Send + Sync>>,
     shared: Arc<Shared>,
 }
 
@@ -71,6 +76,8 @@ impl Request {
             parent: None,
             deadline: None,
             depth: 0,
+            memory: None,
+            recorder: None,
             shared: Arc::default(),
         }
     }

@@ -43,6 +43,7 @@ impl State {
     /// Releases everything that the instance holds outside its own memory.
     pub(crate) fn close(&mut self) {
         (self.table, self.slots) = Default::default();
+        self.memory.release();
     }
 }
 
@@ -53,7 +54,8 @@ pub fn new_store(engine: &Engine, call: &Arc<Call>) -> Store<State> {
         .allow_blocking_current_thread(true)
         .max_random_size(MAX_RANDOM);
     grants.all.iter().for_each(|grant| grant.set_up(&mut wasi));
-    let (mut table, memory) = (ResourceTable::new(), MemoryBudget::new(grants.limits.memory));
+    let (mut table, memory) =
+        (ResourceTable::new(), MemoryBudget::new(grants.limits.memory, call.request.memory.as_ref()));
     table.set_max_capacity(MAX_RESOURCES);
 
     let state = State { call: Arc::clone(call), memory, table, wasi: wasi.build(), slots: Vec::new() };

@@ -44,7 +44,7 @@ impl<'a> Assessor<'a> {
         let mut others = secret_uses(host, config);
         others.retain(|(name, _)| name != component);
         let tools = host.standard.iter().flat_map(|standard| &standard.description.tools).map(|tool| &*tool.name);
-        let (boundaries, secrets) = (Boundaries::new(&host.home, config, &[])?, Secrets::load(&host.home)?);
+        let (boundaries, secrets) = (Boundaries::new(&host.home, config, &[]), Secrets::load(&host.home)?);
         Ok(Self { configured, standard_tools: tools.collect(), boundaries, secrets, others })
     }
 
@@ -71,9 +71,11 @@ impl<'a> Assessor<'a> {
     fn refusal(&self, permission: &Permission) -> Result<(), String> {
         match (permission.key.form, &permission.entry) {
             (Form::Folders { writable }, Entry::Value(path)) => {
-                self.boundaries.folders(path.as_ref(), writable).map(drop)
+                self.boundaries.folders(path.as_ref(), writable).map(drop).map_err(|error| error.to_string())
             }
-            (Form::Files, Entry::Named { value, .. }) => self.boundaries.file(value.as_ref()).map(drop),
+            (Form::Files, Entry::Named { value, .. }) => {
+                self.boundaries.file(value.as_ref()).map(drop).map_err(|error| error.to_string())
+            }
             _ => permission.check(),
         }
     }

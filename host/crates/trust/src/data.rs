@@ -114,7 +114,8 @@ fn relocate(from: &Path, to: &Path) -> io::Result<()> {
     })
 }
 
-fn delete(database: &Path) -> io::Result<()> {
+/// Removes a file, with those that SQLite keeps beside it.
+pub(crate) fn delete(database: &Path) -> io::Result<()> {
     PARTS.iter().try_for_each(|suffix| disk::remove_if_present(&part(database, suffix)))
 }
 

@@ -35,12 +35,28 @@ impl<'a> Installed<'a> {
         Code::from_file(&Self::path(home, name)).ok()
     }
 
-    /// The error for a name that nothing has.
-    pub fn unknown(host: &Host, name: &str) -> anyhow::Error {
+    /// Refuses a name that differs only in case from another component's. On macOS and Windows they would share files.
+    pub fn check_case(host: &Host, name: &str) -> Result<()> {
+        let names = Self::names(host);
+        match names.iter().find(|known| known.eq_ignore_ascii_case(name)) {
+            Some(twin) if !names.iter().any(|known| known == name) => {
+                Err(anyhow!("`{name}` differs only in case from the component `{twin}`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn names(host: &Host) -> Vec<String> {
         let files = fs::read_dir(host.home.components()).into_iter().flatten().flatten();
         let dropped = files.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".wasm")?.to_owned()));
         let mut names: Vec<_> = dropped.chain(host.standard.iter().map(|standard| standard.name.into())).collect();
         names.sort();
+        names
+    }
+
+    /// The error for a name that nothing has.
+    pub fn unknown(host: &Host, name: &str) -> anyhow::Error {
+        let names = Self::names(host);
         let suggestion = text::did_you_mean(name, names.iter().map(String::as_str));
         anyhow!("there is no component named `{name}`.{suggestion} The components are: {}.", names.join(", "))
     }

@@ -2,6 +2,7 @@
 //! granted, and whose data it has. Commands change these; the server only reads the result.
 
 pub mod assess;
+pub mod backup;
 mod configured;
 pub mod data;
 pub mod difference;
@@ -13,6 +14,7 @@ mod replacement;
 pub mod source;
 pub mod verdict;
 pub mod wassette;
+pub mod workspace;
 
 pub use self::configured::{Configured, secret_uses};
 pub use self::edit::Edit;

@@ -17,13 +17,16 @@ pub struct Removal {
     pub had_data: bool,
     /// Stored secrets that nothing uses any more.
     pub unused_secrets: BTreeSet<String>,
-    /// Why running servers will refuse the config, if it is wrong elsewhere.
+    /// A mistake elsewhere in the config.
     pub config_error: Option<anyhow::Error>,
 }
 
 /// `purge` deletes its data, which is otherwise kept for the same bytes alone.
 pub fn remove(host: &Host, name: &str, purge: bool) -> Result<Removal> {
     let (home, path) = (&host.home, Installed::path(&host.home, name));
+    if home.ignores_case() {
+        Installed::check_case(host, name)?;
+    }
     let has_file = !name.contains(std::path::is_separator) && path.symlink_metadata().is_ok();
     let delete_file = || disk::remove_if_present(&path).with_context(|| format!("cannot delete {}", path.display()));
     match host.check_name(name) {
@@ -37,7 +40,7 @@ pub fn remove(host: &Host, name: &str, purge: bool) -> Result<Removal> {
         Err(_) => return Err(Installed::unknown(host, name)),
     }
 
-    let (mut edit, data) = (Edit::begin(host, name)?, Data::of(home, name));
+    let (mut edit, data) = (Edit::begin_taking_away(host, name)?, Data::of(home, name));
     let had_data = data.exists() || (purge && !data.kept().is_empty());
     if !has_file && !had_data && !edit.config.components.contains_key(name) {
         return Err(Installed::unknown(host, name));

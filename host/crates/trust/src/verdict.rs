@@ -43,6 +43,15 @@ impl AccessCheck<'_> {
     /// `path` is absolute.
     pub fn path(&self, path: &Path, write: bool) -> Verdict {
         let (key, access) = if write { (WRITE.name, WRITE) } else { (READ.name, READ) };
+        let forbidden = |what: &str| self.denied(key, &Denial::new(Access::FORBIDDEN, what));
+        if write && self.folders.read_only {
+            return forbidden("change anything: the config has `read_only`");
+        }
+        let real = self.folders.locate(path).and_then(Result::ok);
+        let mut spellings = [Some(path), real.as_deref()].into_iter().flatten();
+        if let Err(fenced) = spellings.try_for_each(|path| self.folders.check_fence(path, path.is_dir(), write)) {
+            return forbidden(&fenced.to_string());
+        }
         let Some((folder, _)) = self.folders.find(path, write) else {
             let mut verdict = self.denied(key, &Denial::new(access, &path.to_string_lossy()));
             let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path).to_owned();
@@ -53,8 +62,7 @@ impl AccessCheck<'_> {
             return verdict;
         };
         if self.folders.locate(path).is_none() {
-            let what = format!("follow a link out of the granted folder {}", folder.named.display());
-            return self.denied(key, &Denial::new(Access::FORBIDDEN, &what));
+            return forbidden(&format!("follow a link out of the granted folder {}", folder.named.display()));
         }
         let entry = self.configured.granted.iter().find(|permission| {
             let places = permission.folder().map(|entry| self.configured.places(entry)).unwrap_or_default();

@@ -8,10 +8,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
-use toolcrib_model::{Home, text};
+use toolcrib_capabilities::journal::{Difference, Journal, Selection};
+use toolcrib_model::{Home, JournalConfig, text};
 
 use self::scratch::Scratch;
 use self::tour::{Expect, FOUND_URL, STEPS, Step};
+use super::changes;
 use super::session::{self, Screen, Session};
 use super::terminal::{self, Style, style};
 use crate::client::Reply;
@@ -86,6 +88,9 @@ impl Demo {
             let reply = session.client.call(step.tool, arguments.clone()).await?;
             drop(working);
             self.show(step, &reply, root)?;
+            if step.expect == Expect::Undo {
+                self.undo(root)?;
+            }
             if step.tool == "web_search" {
                 found = reply
                     .structured()
@@ -105,9 +110,30 @@ impl Demo {
         Ok(calls)
     }
 
+    /// Does what `toolcrib changes ID` and `toolcrib undo --yes` do.
+    fn undo(&self, root: &Path) -> Result<()> {
+        let (journal, settings) = (Journal::new(&Home::open(Some(root))?), JournalConfig::default());
+        let undo = journal.plan_undo(Selection::Last, false, &settings)?;
+        let change = undo.changes.first().context("the edit is not in the journal")?;
+        let differences = journal.differences(change)?;
+        let command = |words: &str| self.say(format!("{} toolcrib {}", style("$").dim(), style(words).cyan().bold()));
+        let output = |text: &str| {
+            text.replace(&*root.to_string_lossy(), SCRATCH).lines().try_for_each(|line| self.say(format!("  {line}")))
+        };
+        command(&format!("changes {}", change.id))?;
+        differences.iter().try_for_each(|difference| output(&changes::diff(&journal, difference)))?;
+        command("undo --yes")?;
+        journal.undo(&undo, &settings)?;
+        for Difference { path, .. } in &differences {
+            let text = std::fs::read_to_string(path)?;
+            output(&format!("{} ends in {} again", path.display(), text.lines().last().unwrap_or_default()))?;
+        }
+        Ok(())
+    }
+
     fn show(&self, step: &Step, reply: &Reply, root: &Path) -> Result<()> {
         let (lines, colour) = match (step.expect, reply.is_error()) {
-            (Expect::Success, true) => bail!("{} failed: {}", step.tool, reply.text()),
+            (Expect::Success | Expect::Undo, true) => bail!("{} failed: {}", step.tool, reply.text()),
             (Expect::Denial, false) => bail!("{} should have been denied, and was not", step.tool),
             (Expect::Denial, true) => (vec![reply.text()], Style::new().red()),
             (Expect::Network, true) => (vec![reply.text()], Style::new().yellow()),

@@ -17,6 +17,8 @@ pub struct Step {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Expect {
     Success,
+    /// It succeeds, and is then undone.
+    Undo,
     Denial,
     /// It needs the network, so it may fail through no fault of ours.
     Network,
@@ -67,6 +69,13 @@ pub const STEPS: &[Step] = &[
         words: &["path=stock.csv"],
         expect: Expect::Success,
         sum_up: |_, data| plain(&data["text"]).lines().map(str::to_owned).collect(),
+    },
+    Step {
+        heading: "Every change can be seen, and taken back",
+        tool: "edit_file",
+        words: &["path=stock.csv", "old_text=saw,4", "new_text=saw,0"],
+        expect: Expect::Undo,
+        sum_up: |_, data| vec![format!("edited {}", plain(&data["path"]))],
     },
     Step {
         heading: "Read-only SQL",

@@ -38,7 +38,7 @@ fn check_launch(report: &mut Report, host: &Host, app: App, launch: &Launch) {
     } else if !command.is_file() {
         report.error(title, format!("it runs {}, which does not exist", launch.command), fix);
     } else if !launch.uses(&host.home) {
-        report.ok(title, "it uses another &host.home, which was not checked");
+        report.ok(title, "it uses another home, which was not checked");
     } else if let (None, Some(error)) = (refusal(&[]), refusal(&workspace)) {
         report.error(title, error, format!("run `toolcrib connect {} --workspace DIR`", app.name()));
     } else if real(command) != std::env::current_exe().ok().and_then(|binary| real(&binary)) {

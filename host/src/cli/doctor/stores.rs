@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
-use toolcrib_model::{Home, Size, disk};
+use toolcrib_capabilities::journal::Journal;
+use toolcrib_model::{Home, Size, disk, text};
 use toolcrib_runtime::{Request, Runtime, cache};
 
 use super::Report;
 
-const RESTORE: &str = "restore it from a backup, or move it away to start afresh";
+const RESTORE: &str = "restore a backup with `toolcrib restore FILE`, or move it away to start afresh";
 
 pub async fn check(report: &mut Report, home: &Home, runtime: Option<&Arc<Runtime>>) {
     for path in files(&home.data(), "db") {
@@ -25,6 +26,16 @@ pub async fn check(report: &mut Report, home: &Home, runtime: Option<&Arc<Runtim
                 Some(refusal) => report.error(&subject, refusal, format!("upgrade toolcrib, or {RESTORE}")),
                 None => report.ok(&subject, size(&[path])),
             },
+        }
+    }
+
+    report.ok("backups", "make them with `toolcrib backup FILE`, which is safe while servers run");
+    match Journal::new(home).changes(&crate::cli::changes::KEEP_EVERYTHING) {
+        Ok(changes) => report.ok("journal", format!("{} kept", text::counted(changes.len() as u64, "change"))),
+        Err(error) => {
+            let fix =
+                "until it opens, changes to files are refused; deleting data/journal in the home starts a new one";
+            report.error("journal", error, fix);
         }
     }
 

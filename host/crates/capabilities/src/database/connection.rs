@@ -4,18 +4,19 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::wit::Error;
 use rusqlite::OpenFlags;
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::AuthContext;
 use rusqlite::limits::Limit;
+use rusqlite::wal::CheckpointMode;
 use toolcrib_sandbox::Call;
 
 use super::authorize::authorize;
 use super::math;
 use super::private::Lease;
+use super::wit::Error;
 
-/// All of SQLite's memory in this process. Sorts and temporary tables count, since none go to disk.
+/// All of SQLite's memory in one process. Sorts and temporary tables count, since none go to disk.
 pub const HEAP_LIMIT: u64 = 1 << 30;
 
 /// One string, blob or row.
@@ -27,16 +28,35 @@ const STEPS_BETWEEN_CHECKS: i32 = 500;
 
 pub const BUSY_RETRY: Duration = Duration::from_millis(2);
 
+/// How long a connection's work may go on.
+pub trait Deadline: Send + Sync {
+    fn time_left(&self) -> Duration;
+
+    fn is_over(&self) -> bool {
+        self.time_left().is_zero()
+    }
+}
+
+impl Deadline for Call {
+    fn time_left(&self) -> Duration {
+        Call::time_left(self)
+    }
+
+    fn is_over(&self) -> bool {
+        Call::is_over(self)
+    }
+}
+
+/// A denial from it says only what was refused. Whoever has the call records and explains that.
 pub struct Connection {
     /// Present until the connection is dropped.
     sqlite: Option<rusqlite::Connection>,
     /// Where the private database's connection goes back to. Others are read-only.
     pub(super) lease: Option<Lease>,
-    pub(super) call: Arc<Call>,
 }
 
 impl Connection {
-    pub(super) fn read_only(path: &Path, call: &Arc<Call>) -> Result<Self, Error> {
+    pub(super) fn read_only(path: &Path, deadline: &Arc<dyn Deadline>) -> Result<Self, Error> {
         if path.is_absolute() && !path.is_file() {
             return Err(Error::Failed(format!("{} is not an existing file", path.display())));
         }
@@ -47,7 +67,7 @@ impl Connection {
             let mut sqlite = rusqlite::Connection::open_with_flags(path, flags)?;
             sqlite.pragma_update(None, "query_only", true)?;
             confine(&mut sqlite, false)?;
-            Self::serve(sqlite, None, call)
+            Self::serve(sqlite, None, deadline)
         };
         open().map_err(|error| Error::Failed(format!("cannot open {}: {error}", path.display())))
     }
@@ -56,9 +76,9 @@ impl Connection {
     pub(super) fn serve(
         mut sqlite: rusqlite::Connection,
         lease: Option<Lease>,
-        call: &Arc<Call>,
+        deadline: &Arc<dyn Deadline>,
     ) -> rusqlite::Result<Self> {
-        let (running, waiting) = (Arc::clone(call), Arc::clone(call));
+        let (running, waiting) = (Arc::clone(deadline), Arc::clone(deadline));
         sqlite.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || running.is_over()))?;
         let mut give_up = Instant::now();
         sqlite.busy_handler(Some(move |retries| {
@@ -69,7 +89,7 @@ impl Connection {
             std::thread::sleep(BUSY_RETRY);
             Instant::now() < give_up && !waiting.is_over()
         }))?;
-        Ok(Self { sqlite: Some(sqlite), lease, call: Arc::clone(call) })
+        Ok(Self { sqlite: Some(sqlite), lease })
     }
 
     pub(super) fn sqlite(&self) -> &rusqlite::Connection {
@@ -104,6 +124,10 @@ impl Drop for Connection {
             // The one setting that a guest can change and the file does not hold.
             .and(sqlite.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, true));
         if released.is_ok() && sqlite.is_autocommit() {
+            // With the log folded in, the file alone is the database, and a plain copy of it is whole.
+            if lease.has_log() {
+                let _ = sqlite.wal_checkpoint_v2(None::<&str>, CheckpointMode::TRUNCATE);
+            }
             lease.give_back(sqlite);
         }
     }

@@ -2,7 +2,7 @@
 
 use super::wit::Error;
 use rusqlite::{ErrorCode, ffi};
-use toolcrib_model::{Access, Size};
+use toolcrib_model::Size;
 
 use super::connection::{Connection, HEAP_LIMIT, LARGEST_VALUE};
 
@@ -20,7 +20,7 @@ impl Connection {
             (ErrorCode::AuthorizationForStatementDenied, None) => return self.read_only_denial(),
             (ErrorCode::AuthorizationForStatementDenied, Some(_)) => {
                 let what = "use ATTACH, VACUUM, temporary objects, extensions or pragmas that set up the connection";
-                return Error::Denied(self.call.deny(Access::FORBIDDEN, what));
+                return Error::Denied(what.into());
             }
             (ErrorCode::ReadOnly, None) if extended_code.get() == ffi::SQLITE_READONLY => {
                 return self.read_only_denial();
@@ -39,6 +39,11 @@ impl Connection {
                 "{message}: the disk is full, or the database has reached its `database_quota` of {}",
                 lease.quota()
             ),
+            (ErrorCode::ConstraintViolation, Some(lease))
+                if extended_code.get() == ffi::SQLITE_CONSTRAINT_COMMITHOOK =>
+            {
+                return Error::Denied(lease.records.take_refusal());
+            }
             (ErrorCode::TooBig, _) => format!("{message}: the limit is {}", Size(LARGEST_VALUE as u64)),
             (ErrorCode::OutOfMemory, _) => {
                 format!("{message}: SQLite may use {} in all. Sort or group fewer rows", Size(HEAP_LIMIT))
@@ -49,6 +54,6 @@ impl Connection {
 
     pub(super) fn read_only_denial(&self) -> Error {
         let what = "change a read-only database, or use ATTACH, VACUUM or pragmas that set up its connection";
-        Error::Denied(self.call.deny(Access::FORBIDDEN, what))
+        Error::Denied(what.into())
     }
 }

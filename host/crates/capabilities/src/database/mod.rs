@@ -1,13 +1,18 @@
 //! The `database` and `databases` grants: SQLite, on the host's side of the boundary.
 //!
-//! It runs a guest's SQL as native code, outside every Wasm limit, so it has limits of its own.
+//! It runs a guest's SQL as native code, outside every Wasm limit, so it does that in worker processes.
+//! Only a standard component's own database, whose SQL is ours and whose file no guest can open, stays in the server.
 
 mod authorize;
 mod connection;
 mod explain;
 mod math;
+#[cfg_attr(not(unix), path = "no_pool.rs")]
+mod pool;
 mod private;
+mod records;
 mod statement;
+pub mod worker;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,16 +22,22 @@ use toolcrib_model::{Access, ComponentConfig, Form, GrantKey, Limits, text};
 use toolcrib_sandbox::{Grant, State};
 use wasmtime::component::{Linker, Resource};
 
-pub use self::connection::Connection;
+use self::connection::{Connection, Deadline};
+use self::pool::Remote;
+pub use self::pool::Workers;
 use self::private::Store;
+use self::statement::{Answer, Statement};
 use self::toolcrib::tool::database::{self as wit, Changes, Error, Parameters, Rows, Window};
+use self::worker::Request;
 use crate::capability::{Capability, GrantContext, GrantError, Has, View, view};
 use crate::folders::{Folders, READ, host_path};
 
 wasmtime::component::bindgen!({
     path: "../../../wit",
     interfaces: "import toolcrib:tool/database@1.0.0;",
-    with: { "toolcrib:tool/database.connection": Connection },
+    imports: { "toolcrib:tool/database.open-file": async },
+    with: { "toolcrib:tool/database.connection": Open },
+    additional_derives: [serde::Serialize, serde::Deserialize],
 });
 
 pub const DATABASE: &GrantKey = &GrantKey {
@@ -46,6 +57,17 @@ const MAX_OPEN: usize = 8;
 pub struct Databases {
     private: Option<Arc<Store>>,
     named: BTreeMap<String, PathBuf>,
+    workers: Option<Arc<Workers>>,
+    standard: bool,
+    read_only: bool,
+}
+
+/// A guest's connection.
+pub struct Open(Place);
+
+enum Place {
+    Here(Connection),
+    InWorker(Remote),
 }
 
 impl Capability for Databases {
@@ -59,7 +81,10 @@ impl Capability for Databases {
         let store =
             |_| Arc::new(Store::new(context.home.database(component), Limits::from_config(table).database_quota));
         Ok(Self {
-            named: named.collect::<Result<_, _>>().map_err(GrantError::at(DATABASES))?,
+            named: named.collect::<Result<_, _>>().map_err(|error: crate::PathError| error.at(DATABASES))?,
+            workers: Some(Arc::clone(&context.sql_workers)),
+            standard: context.standard.contains(&component),
+            read_only: context.read_only,
             private: table.entries(DATABASE).next().map(store),
         })
     }
@@ -74,6 +99,10 @@ impl Grant for Databases {
         self.private.is_some() || !self.named.is_empty()
     }
 
+    fn may_change(&self) -> bool {
+        self.private.is_some()
+    }
+
     fn summary(&self) -> Vec<String> {
         let private = self.private.iter().map(|_| "own database".to_owned());
         private.chain(self.named.keys().map(|name| format!("database {name}"))).collect()
@@ -81,49 +110,92 @@ impl Grant for Databases {
 }
 
 impl View<'_, Databases> {
-    fn open(&mut self, open: impl FnOnce(&Self) -> Result<Connection, Error>) -> Result<Resource<Connection>, Error> {
+    fn open(&mut self, open: impl FnOnce(&Self) -> Result<Place, Error>) -> Result<Resource<Open>, Error> {
         if *self.state >= MAX_OPEN {
             return Err(Error::Failed(format!("a call may have at most {MAX_OPEN} databases open")));
         }
-        let connection = open(self)?;
+        let connection = Open(open(self)?);
         let handle = self.table.push(connection).map_err(|error| Error::Failed(error.to_string()))?;
         *self.state += 1;
         Ok(handle)
     }
 
-    fn connection(&self, handle: &Resource<Connection>) -> Result<&Connection, Error> {
-        self.table.get(handle).map_err(|error| Error::Failed(error.to_string()))
+    /// Opens it in a worker if there can be one.
+    fn connect(
+        &self,
+        request: Request,
+        here: impl FnOnce(&Arc<dyn Deadline>) -> Result<Connection, Error>,
+    ) -> Result<Place, Error> {
+        match self.grant.workers.as_ref().and_then(|workers| workers.open(self.call, &request)) {
+            Some(opened) => opened.map(Place::InWorker),
+            None => here(&(Arc::clone(self.call) as _)).map(Place::Here),
+        }
+    }
+
+    fn read_only(&self, path: &Path) -> Result<Place, Error> {
+        self.connect(Request::OpenReadOnly(path.into()), |deadline| Connection::read_only(path, deadline))
+    }
+
+    fn users_file(&self, real: &Path) -> Result<Place, Error> {
+        let allowed = self.call.grants.get::<Folders>().check_file(self.call, real);
+        allowed.map_err(|error| self.forbid(&error.to_string())).and_then(|()| self.read_only(real))
+    }
+
+    fn forbid(&self, what: &str) -> Error {
+        Error::Denied(self.call.deny(Access::FORBIDDEN, what))
+    }
+
+    fn run(&mut self, handle: &Resource<Open>, statement: Statement) -> Result<Answer, Error> {
+        let answer = match self.table.get_mut(handle).map_err(|error| Error::Failed(error.to_string()))? {
+            Open(Place::Here(connection)) => connection.run(&statement),
+            Open(Place::InWorker(remote)) => remote.ask(&Request::Run(statement)),
+        };
+        answer.map_err(|error| if let Error::Denied(what) = &error { self.forbid(what) } else { error })
     }
 }
 
 impl wit::Host for View<'_, Databases> {
-    fn open_private(&mut self) -> Result<Resource<Connection>, Error> {
-        self.open(|Self { call, grant, .. }| match &grant.private {
-            Some(store) => store.connect(call),
+    fn open_private(&mut self) -> Result<Resource<Open>, Error> {
+        self.open(|view @ Self { call, grant, .. }| match &grant.private {
             None => Err(Error::Denied(call.deny(DATABASE, "database"))),
-        })
-    }
-
-    fn open_named(&mut self, name: String) -> Result<Resource<Connection>, Error> {
-        self.open(|Self { call, grant, .. }| match grant.named.get(&name) {
-            Some(path) => Connection::read_only(path, call),
-            None => {
-                let what =
-                    format!("open the database `{}`, which is not in its `databases`", text::shorten(&name, 100));
-                Err(Error::Denied(call.deny(Access::FORBIDDEN, &what)))
+            // A read-only server leaves out a standard component's tools that write, and the others may set up its store.
+            Some(store) if grant.standard => {
+                let connection = store.connect(&(Arc::clone(call) as _))?;
+                connection.lease.iter().for_each(|lease| lease.records.tie_to(Some(call)));
+                Ok(Place::Here(connection))
+            }
+            Some(store) if grant.read_only => {
+                view.read_only(&store.path.canonicalize().unwrap_or_else(|_| ":memory:".into()))
+            }
+            Some(store) => {
+                let request = Request::OpenPrivate { path: store.path.clone().into(), quota: store.quota.0 };
+                view.connect(request, |deadline| store.connect(deadline))
             }
         })
     }
 
-    fn open_file(&mut self, path: String) -> Result<Resource<Connection>, Error> {
+    fn open_named(&mut self, name: String) -> Result<Resource<Open>, Error> {
+        self.open(|view| match view.grant.named.get(&name) {
+            Some(path) => view.users_file(path),
+            None => Err(view.forbid(&format!(
+                "open the database `{}`, which is not in its `databases`",
+                text::shorten(&name, 100)
+            ))),
+        })
+    }
+
+    async fn open_file(&mut self, path: String) -> Result<Resource<Open>, Error> {
         if path == ":memory:" {
-            return self.open(|Self { call, .. }| Connection::read_only(Path::new(&path), call));
+            // This needs no grant, so nothing has said that the call may block.
+            self.call.leave_shared_thread().await;
+            return self.open(|view| view.read_only(Path::new(&path)));
         }
         let (path, folders) = (host_path(&path), self.call.grants.get::<Folders>());
-        self.open(|Self { call, .. }| match folders.locate(&path) {
-            Some(Ok(real)) => Connection::read_only(&real, call),
+        folders.check_fence(&path, false, false).map_err(|error| self.forbid(&error.to_string()))?;
+        self.open(|view| match folders.locate(&path) {
+            Some(Ok(real)) => view.users_file(&real),
             Some(Err(error)) => Err(Error::Failed(format!("cannot open {}: {error}", path.display()))),
-            None => Err(Error::Denied(folders.deny(call, &path, READ))),
+            None => Err(Error::Denied(folders.deny(view.call, &path, READ))),
         })
     }
 
@@ -133,25 +205,27 @@ impl wit::Host for View<'_, Databases> {
 }
 
 impl wit::HostConnection for View<'_, Databases> {
-    fn execute(&mut self, handle: Resource<Connection>, sql: String, parameters: Parameters) -> Result<Changes, Error> {
-        self.connection(&handle)?.execute(&sql, &parameters)
+    fn execute(&mut self, handle: Resource<Open>, sql: String, parameters: Parameters) -> Result<Changes, Error> {
+        let Answer::Changes(changes) = self.run(&handle, Statement::Execute(sql, parameters))? else { unreachable!() };
+        Ok(changes)
     }
 
-    fn script(&mut self, handle: Resource<Connection>, sql: String) -> Result<(), Error> {
-        self.connection(&handle)?.script(&sql)
+    fn script(&mut self, handle: Resource<Open>, sql: String) -> Result<(), Error> {
+        self.run(&handle, Statement::Script(sql)).map(drop)
     }
 
     fn query(
         &mut self,
-        handle: Resource<Connection>,
+        handle: Resource<Open>,
         sql: String,
         parameters: Parameters,
         window: Window,
     ) -> Result<Rows, Error> {
-        self.connection(&handle)?.query(&sql, &parameters, window)
+        let Answer::Rows(rows) = self.run(&handle, Statement::Query(sql, parameters, window))? else { unreachable!() };
+        Ok(rows)
     }
 
-    fn drop(&mut self, handle: Resource<Connection>) -> wasmtime::Result<()> {
+    fn drop(&mut self, handle: Resource<Open>) -> wasmtime::Result<()> {
         self.table.delete(handle)?;
         *self.state -= 1;
         Ok(())

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use super::wit::Error;
 use parking_lot::Mutex;
 use rusqlite::hooks::Wal;
 use rusqlite::wal::CheckpointMode;
 use rusqlite::{ErrorCode, OpenFlags};
 use toolcrib_model::{Size, disk};
-use toolcrib_sandbox::Call;
 
-use super::connection::{BUSY_RETRY, Connection, confine};
+use super::connection::{BUSY_RETRY, Connection, Deadline, confine};
+use super::records::Records;
+use super::wit::Error;
 
 /// Opening costs more than most queries, but each idle connection holds its page cache.
 const MAX_IDLE: usize = 2;
@@ -24,18 +25,21 @@ const CHECKPOINT_PAGES: i32 = 1000;
 
 const CACHED_STATEMENTS: usize = 64;
 
-type FileIdentity = Option<(u64, u64)>;
+/// A file's identity, and the time of its last change.
+type Stamp = Option<((u64, u64), SystemTime)>;
 
 pub struct Store {
-    path: PathBuf,
-    quota: Size,
-    idle: Mutex<Vec<(rusqlite::Connection, FileIdentity)>>,
+    pub path: PathBuf,
+    pub quota: Size,
+    idle: Mutex<Vec<(rusqlite::Connection, Records, Stamp)>>,
 }
 
 /// The way back to the store for a connection in use.
 pub struct Lease {
     store: Arc<Store>,
-    file: FileIdentity,
+    /// Of the file that the connection has open.
+    file: Stamp,
+    pub records: Records,
 }
 
 impl Store {
@@ -43,32 +47,30 @@ impl Store {
         Self { path, quota, idle: Mutex::default() }
     }
 
-    pub fn connect(self: &Arc<Self>, call: &Arc<Call>) -> Result<Connection, Error> {
-        // If the file was removed or restored from a backup, idle connections hold the old one.
-        let current = self.identity();
+    pub fn connect(self: &Arc<Self>, deadline: &Arc<dyn Deadline>) -> Result<Connection, Error> {
+        // If the file was removed, or a copy was put in its place, idle connections know only the old one.
+        let current = self.stamp();
         let idle =
-            std::iter::from_fn(|| self.idle.lock().pop()).find(|(_, file)| current.is_some() && *file == current);
+            std::iter::from_fn(|| self.idle.lock().pop()).find(|(.., file)| current.is_some() && *file == current);
         let connect = || {
-            let (sqlite, file) = match idle {
+            let (sqlite, records, file) = match idle {
                 Some(idle) => idle,
-                None => (self.open_patiently(call)?, self.identity()),
+                None => self.open_patiently(&**deadline).map(|(sqlite, records)| (sqlite, records, self.stamp()))?,
             };
-            Connection::serve(sqlite, Some(Lease { store: Arc::clone(self), file }), call)
+            Connection::serve(sqlite, Some(Lease { store: Arc::clone(self), file, records }), deadline)
         };
         connect().map_err(|error| Error::Failed(format!("cannot open the database {}: {error}", self.path.display())))
     }
 
-    fn identity(&self) -> FileIdentity {
-        std::fs::metadata(&self.path).ok().as_ref().map(disk::identity)
+    fn stamp(&self) -> Stamp {
+        std::fs::metadata(&self.path).ok().map(|file| (disk::identity(&file), disk::changed_at(&file)))
     }
 
     /// Switching a new file to WAL fails at once, without waiting, when another server is doing the same.
-    fn open_patiently(&self, call: &Call) -> rusqlite::Result<rusqlite::Connection> {
+    fn open_patiently(&self, deadline: &dyn Deadline) -> rusqlite::Result<(rusqlite::Connection, Records)> {
         loop {
             match self.open() {
-                Err(error)
-                    if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && call.check_running().is_ok() =>
-                {
+                Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && !deadline.is_over() => {
                     std::thread::sleep(BUSY_RETRY);
                 }
                 opened => return opened,
@@ -76,7 +78,7 @@ impl Store {
         }
     }
 
-    fn open(&self) -> rusqlite::Result<rusqlite::Connection> {
+    fn open(&self) -> rusqlite::Result<(rusqlite::Connection, Records)> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut sqlite = rusqlite::Connection::open_with_flags(&self.path, flags)?;
         sqlite.busy_timeout(BUSY_RETRY)?;
@@ -91,8 +93,9 @@ impl Store {
             checkpoint(log, pages, most_pages);
             Ok(())
         }))?;
+        let records = Records::add_to(&mut sqlite)?;
         confine(&mut sqlite, true)?;
-        Ok(sqlite)
+        Ok((sqlite, records))
     }
 }
 
@@ -111,10 +114,17 @@ impl Lease {
         self.store.quota
     }
 
+    pub fn has_log(&self) -> bool {
+        let mut log = self.store.path.clone().into_os_string();
+        log.push("-wal");
+        std::fs::metadata(log).is_ok_and(|log| log.len() > 0)
+    }
+
     pub fn give_back(self, sqlite: rusqlite::Connection) {
-        let mut idle = self.store.idle.lock();
-        if idle.len() < MAX_IDLE {
-            idle.push((sqlite, self.file));
+        self.records.tie_to(None);
+        let (now, mut idle) = (self.store.stamp(), self.store.idle.lock());
+        if idle.len() < MAX_IDLE && now.map(|(identity, _)| identity) == self.file.map(|(identity, _)| identity) {
+            idle.push((sqlite, self.records, now));
         }
     }
 }

@@ -1,28 +1,51 @@
 //! Running a guest's statements, and converting their values.
 
-use super::wit::{Changes, Error, Parameters, Rows, Value, Window};
 use rusqlite::CachedStatement;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
+use serde::{Deserialize, Serialize};
 
 use super::connection::Connection;
+use super::wit::{Changes, Error, Parameters, Rows, Value, Window};
 
 /// The most that one query may return, counted as the host holds it.
 const LARGEST_RESULT: usize = 128 << 20;
 
+#[derive(Serialize, Deserialize)]
+pub enum Statement {
+    Execute(String, Parameters),
+    Script(String),
+    Query(String, Parameters, Window),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Answer {
+    Done,
+    Changes(Changes),
+    Rows(Rows),
+}
+
 impl Connection {
-    pub(super) fn execute(&self, sql: &str, parameters: &Parameters) -> Result<Changes, Error> {
+    pub(super) fn run(&self, statement: &Statement) -> Result<Answer, Error> {
+        match statement {
+            Statement::Execute(sql, parameters) => self.execute(sql, parameters).map(Answer::Changes),
+            Statement::Script(sql) => self.script(sql).map(|()| Answer::Done),
+            Statement::Query(sql, parameters, window) => self.query(sql, parameters, *window).map(Answer::Rows),
+        }
+    }
+
+    fn execute(&self, sql: &str, parameters: &Parameters) -> Result<Changes, Error> {
         let mut statement = self.prepare(sql, parameters)?;
         let mut rows = statement.raw_query();
         while rows.next().map_err(|error| self.explain(error))?.is_some() {}
         Ok(Changes { rows: self.sqlite().changes(), last_row_id: self.sqlite().last_insert_rowid() })
     }
 
-    pub(super) fn script(&self, sql: &str) -> Result<(), Error> {
+    fn script(&self, sql: &str) -> Result<(), Error> {
         self.sqlite().execute_batch(sql).map_err(|error| self.explain(error))
     }
 
-    pub(super) fn query(&self, sql: &str, parameters: &Parameters, window: Window) -> Result<Rows, Error> {
+    fn query(&self, sql: &str, parameters: &Parameters, window: Window) -> Result<Rows, Error> {
         // Old views have strings in double quotes, which the caller cannot mend. An error in a view has no place
         // in the caller's own text, and so is not a `SqlInputError`.
         let in_the_schema = |error: rusqlite::Error| match error {

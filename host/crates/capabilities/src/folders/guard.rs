@@ -1,13 +1,15 @@
 //! `wasi:filesystem`, wrapped so that the host sees and explains every denial, and to add what
-//! Wasmtime leaves out: a write quota, a ban on creating links, and a refusal of special files.
+//! Wasmtime leaves out: the fence, the journal, a write quota, SQLite's locks, and a ban on links and special files.
 //!
 //! A guest's libc answers "not found" by itself for a path under no preopen. An empty `/`
 //! preopen sends those paths here instead.
 
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
-use toolcrib_model::{Access, GrantKey, normalize};
+use futures::FutureExt;
+use toolcrib_model::{Access, normalize};
 use toolcrib_sandbox::State;
 use wasmtime::component::{Linker, Resource};
 use wasmtime_wasi::filesystem::{Dir, WasiFilesystemCtxView};
@@ -19,15 +21,18 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 use wasmtime_wasi::{FsPerms, OpenMode};
 
+use super::descriptors::{Handle, Place};
 use super::listing::DirectoryReader;
-use super::quota::{ENTRY_COST, Metered};
-use super::{Folders, Place, READ, WRITE, guest_path};
+use super::output::FileOutput;
+use super::quota::ENTRY_COST;
+use super::{Folders, WRITE, access, guest_path};
 use crate::capability::{Has, View, view};
-
-type Handle = Resource<Descriptor>;
+use crate::journal::{Edit, Tracked};
+use crate::user_files::Holder;
 
 /// Calls with folder grants have a thread to themselves, so handing work to another only costs time.
-const BLOCK_THIS_THREAD: bool = true;
+/// Wasmtime's futures for files are then ready when they are first polled.
+pub(super) const BLOCK_THIS_THREAD: bool = true;
 
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     linker.allow_shadowing(true);
@@ -51,7 +56,8 @@ impl preopens::Host for View<'_, Folders> {
             let root = Dir::new(root.into_std_file(), perms, mode, BLOCK_THIS_THREAD);
             for path in folder.spellings() {
                 let handle = self.table.push(Descriptor::Dir(root.clone()))?;
-                self.state.places.insert(handle.rep(), Place::Inside { path: path.into(), writable: folder.writable });
+                let (real, writable) = (Tracked::new(self.call, folder.real.clone()), folder.writable);
+                self.state.places.insert(handle.rep(), Place::Inside { path: path.into(), real, writable });
                 preopens.push((handle, guest_path(path)));
             }
         }
@@ -63,42 +69,15 @@ impl preopens::Host for View<'_, Folders> {
     }
 }
 
-/// An operation on a path, kept to explain its failure.
-struct Attempt {
-    path: PathBuf,
-    access: &'static GrantKey,
-}
+/// A folder being listed, and its path if the fence may hide some of its entries.
+struct Listing(DirectoryReader, Option<std::path::PathBuf>);
 
 impl View<'_, Folders> {
-    fn filesystem(&mut self) -> WasiFilesystemCtxView<'_> {
+    pub(super) fn filesystem(&mut self) -> WasiFilesystemCtxView<'_> {
         WasiFilesystemCtxView { ctx: self.wasi.filesystem(), table: self.table }
     }
-    /// Refuses at once what the folder's grant does not cover.
-    fn attempt(&self, folder: &Handle, path: &str, access: &'static GrantKey) -> FsResult<Attempt> {
-        let (base, allowed) = match self.state.places.get(&folder.rep()) {
-            Some(Place::Inside { path, writable }) => (path.as_path(), *writable || access == READ),
-            Some(Place::Outside) => (Path::new("/"), false),
-            None => return Err(ErrorCode::NotDirectory.into()),
-        };
-        let attempt = Attempt { path: base.join(path), access };
-        if allowed { Ok(attempt) } else { Err(self.refuse(&attempt)) }
-    }
 
-    /// Wasmtime answers "not permitted" when a path leaves its folder, by `..` or by a link.
-    fn conclude<T>(&self, attempt: &Attempt, outcome: FsResult<T>) -> FsResult<T> {
-        outcome.map_err(|error| match error.downcast_ref() {
-            Some(ErrorCode::NotPermitted) => self.refuse(attempt),
-            _ => error,
-        })
-    }
-
-    fn refuse(&self, attempt: &Attempt) -> FsError {
-        let path = normalize(&attempt.path);
-        self.grant.deny(self.call, &path, attempt.access);
-        ErrorCode::Access.into()
-    }
-
-    fn forbid(&self, what: &str) -> FsError {
+    pub(super) fn forbid(&self, what: &str) -> FsError {
         self.call.deny(Access::FORBIDDEN, what);
         ErrorCode::NotPermitted.into()
     }
@@ -109,7 +88,7 @@ impl View<'_, Folders> {
             && self.grant.leads_to_a_folder(&normalize(&Path::new("/").join(path)))
     }
 
-    fn spend(&self, bytes: u64) -> FsResult<()> {
+    pub(super) fn spend(&self, bytes: u64) -> FsResult<()> {
         self.state.quota.spend(bytes, self.call).map_err(|_| ErrorCode::Quota.into())
     }
 
@@ -121,14 +100,34 @@ impl View<'_, Folders> {
         }
     }
 
-    fn meter(&mut self, stream: Resource<DynOutputStream>) -> FsResult<Resource<DynOutputStream>> {
-        let stream = self.table.delete(stream)?;
-        let metered = Metered { stream, quota: self.state.quota.clone(), call: Arc::clone(self.call) };
-        Ok(self.table.push::<DynOutputStream>(Box::new(metered))?)
+    fn guard_stream(
+        &mut self,
+        stream: Resource<DynOutputStream>,
+        path: Tracked,
+        edit: Edit,
+    ) -> FsResult<Resource<DynOutputStream>> {
+        let (stream, quota, call) = (self.table.delete(stream)?, self.state.quota.clone(), Arc::clone(self.call));
+        Ok(self.table.push::<DynOutputStream>(Box::new(FileOutput { stream, path, edit, quota, call }))?)
+    }
+
+    /// Runs one of Wasmtime's writes inside the journal.
+    fn journaled<T>(
+        &mut self,
+        path: &Path,
+        edit: Edit,
+        write: impl AsyncFnOnce(WasiFilesystemCtxView<'_>) -> FsResult<T>,
+    ) -> FsResult<T> {
+        let call = Arc::clone(self.call);
+        let write = || write(self.filesystem()).now_or_never().ok_or(io::ErrorKind::WouldBlock.into());
+        access::edit(&call, path, edit, write).map_err(|error| self.for_guest(error))?
     }
 }
 
-fn borrow(handle: &Handle) -> Handle {
+fn follows(flags: PathFlags) -> bool {
+    flags.contains(PathFlags::SYMLINK_FOLLOW)
+}
+
+pub(super) fn borrow(handle: &Handle) -> Handle {
     Resource::new_borrow(handle.rep())
 }
 
@@ -148,44 +147,69 @@ impl HostDescriptor for View<'_, Folders> {
         sync_data() -> FsResult<()>;
         get_flags() -> FsResult<DescriptorFlags>;
         get_type() -> FsResult<DescriptorType>;
-        set_times(accessed: NewTimestamp, modified: NewTimestamp) -> FsResult<()>;
-        read(length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)>;
         stat() -> FsResult<DescriptorStat>;
         metadata_hash() -> FsResult<MetadataHashValue>;
         is_same_object(other: Handle) -> wasmtime::Result<bool>;
     }
 
     async fn read_directory(&mut self, folder: Handle) -> FsResult<Resource<DirectoryEntryStream>> {
-        let Descriptor::Dir(folder) = self.table.get(&folder)? else { return Err(ErrorCode::NotDirectory.into()) };
-        let listing = DirectoryReader::open(&folder.dir)?;
+        let Descriptor::Dir(open) = self.table.get(&folder)? else { return Err(ErrorCode::NotDirectory.into()) };
+        let fenced = match self.state.places.get_mut(&folder.rep()) {
+            Some(Place::Inside { real, .. }) if self.grant.fence.applies(false) => Some(real.now(self.call).into()),
+            _ => None,
+        };
+        let listing = Listing(DirectoryReader::open(&open.dir)?, fenced);
         // The handle has the type that the bindings name. Only the two methods on it, below, look inside.
         Ok(Resource::new_own(self.table.push(listing)?.rep()))
     }
 
+    async fn read(&mut self, file: Handle, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
+        self.before_read(&file, offset)?;
+        self.filesystem().read(file, length, offset).await
+    }
+
     fn read_via_stream(&mut self, file: Handle, offset: u64) -> FsResult<Resource<DynInputStream>> {
+        self.before_read(&file, offset)?;
         self.filesystem().read_via_stream(file, offset)
     }
 
     fn write_via_stream(&mut self, file: Handle, offset: u64) -> FsResult<Resource<DynOutputStream>> {
+        let path = self.before_write(&file)?;
         self.spend_up_to(&file, offset)?;
         let stream = self.filesystem().write_via_stream(file, offset)?;
-        self.meter(stream)
+        self.guard_stream(stream, path, Edit::WriteAt(offset))
     }
 
     fn append_via_stream(&mut self, file: Handle) -> FsResult<Resource<DynOutputStream>> {
+        let path = self.before_write(&file)?;
         let stream = self.filesystem().append_via_stream(file)?;
-        self.meter(stream)
+        self.guard_stream(stream, path, Edit::APPEND)
     }
 
     async fn write(&mut self, file: Handle, bytes: Vec<u8>, offset: u64) -> FsResult<u64> {
+        let mut path = self.before_write(&file)?;
         self.spend_up_to(&file, offset)?;
         self.spend(bytes.len() as u64)?;
-        self.filesystem().write(file, bytes, offset).await
+        self.journaled(path.now(self.call), Edit::WriteAt(offset), async |mut files| {
+            files.write(file, bytes, offset).await
+        })
     }
 
     async fn set_size(&mut self, file: Handle, size: u64) -> FsResult<()> {
+        let mut path = self.before_write(&file)?;
         self.spend_up_to(&file, size)?;
-        self.filesystem().set_size(file, size).await
+        self.journaled(path.now(self.call), Edit::WriteAt(size), async |mut files| files.set_size(file, size).await)
+    }
+
+    async fn set_times(&mut self, handle: Handle, accessed: NewTimestamp, modified: NewTimestamp) -> FsResult<()> {
+        match self.state.files.get(&handle.rep()).filter(|open| open.writable).map(|open| open.path.clone()) {
+            Some(mut path) => self.journaled(path.now(self.call), Edit::APPEND, async |mut files| {
+                files.set_times(handle, accessed, modified).await
+            }),
+            // What was opened to read has not been checked against `protect`.
+            None if self.grant.fence.applies(true) => Err(ErrorCode::Access.into()),
+            None => self.filesystem().set_times(handle, accessed, modified).await,
+        }
     }
 
     async fn open_at(
@@ -196,32 +220,20 @@ impl HostDescriptor for View<'_, Folders> {
         how: OpenFlags,
         flags: DescriptorFlags,
     ) -> FsResult<Handle> {
-        let writes = flags.contains(DescriptorFlags::WRITE)
-            || how.contains(OpenFlags::CREATE)
-            || how.contains(OpenFlags::TRUNCATE);
-        let attempt = self.attempt(&folder, &path, if writes { WRITE } else { READ })?;
-        // Opening a FIFO or a device can block a thread for good, where no deadline reaches.
-        match self.filesystem().stat_at(borrow(&folder), follow, path.clone()).await.map(|stat| stat.type_) {
-            Ok(DescriptorType::RegularFile | DescriptorType::Directory | DescriptorType::SymbolicLink) => {}
-            Ok(_) => return Err(self.forbid(&format!("open {}, which is not a regular file", attempt.path.display()))),
-            Err(_) if how.contains(OpenFlags::CREATE) => self.spend(ENTRY_COST)?,
-            Err(_) => {}
-        }
-        let opened = self.filesystem().open_at(folder, follow, path, how, flags).await;
-        let handle = self.conclude(&attempt, opened)?;
-        if let Descriptor::Dir(opened) = self.table.get(&handle)? {
-            let place = Place::Inside { path: normalize(&attempt.path), writable: opened.perms == FsPerms::ReadWrite };
-            self.state.places.insert(handle.rep(), place);
-        }
-        Ok(handle)
+        self.open(folder, follow, path, how, flags).await
     }
 
     async fn stat_at(&mut self, folder: Handle, follow: PathFlags, path: String) -> FsResult<DescriptorStat> {
         if self.is_parent_of_a_grant(&folder, &path) {
             return self.filesystem().stat(folder).await;
         }
-        let attempt = self.attempt(&folder, &path, READ)?;
-        let outcome = self.filesystem().stat_at(folder, follow, path).await;
+        let attempt = self.look(&folder, &path, follows(follow))?;
+        let outcome = self.filesystem().stat_at(borrow(&folder), follow, path.clone()).await;
+        // The guest's SQLite would take the journal of another program's open transaction for a crashed one's.
+        let database = self.open_owner_of(&folder, &path, "-journal");
+        if database.is_some_and(|database| self.state.databases.another_is_writing(&database)) {
+            return Err(ErrorCode::NoEntry.into());
+        }
         self.conclude(&attempt, outcome)
     }
 
@@ -234,7 +246,7 @@ impl HostDescriptor for View<'_, Folders> {
         if self.is_parent_of_a_grant(&folder, &path) {
             return self.filesystem().metadata_hash(folder).await;
         }
-        let attempt = self.attempt(&folder, &path, READ)?;
+        let attempt = self.look(&folder, &path, follows(follow))?;
         let outcome = self.filesystem().metadata_hash_at(folder, follow, path).await;
         self.conclude(&attempt, outcome)
     }
@@ -243,7 +255,7 @@ impl HostDescriptor for View<'_, Folders> {
         if self.is_parent_of_a_grant(&folder, &path) {
             return Err(ErrorCode::Invalid.into());
         }
-        self.attempt(&folder, &path, READ)?;
+        self.look(&folder, &path, false)?;
         self.filesystem().readlink_at(folder, path).await
     }
 
@@ -251,10 +263,16 @@ impl HostDescriptor for View<'_, Folders> {
         if self.is_parent_of_a_grant(&folder, &path) {
             return Err(ErrorCode::Exist.into());
         }
-        let attempt = self.attempt(&folder, &path, WRITE)?;
+        if let Some(database) = self.open_owner_of(&folder, &path, ".lock") {
+            let locked = self.state.databases.make_lock_folder(&database, self.call.time_left());
+            if locked.map_err(|error| self.for_guest(error))? {
+                return Ok(());
+            }
+        }
+        let (attempt, target) = self.reach(&folder, path.trim_end_matches('/'), false, WRITE)?;
         self.spend(ENTRY_COST)?;
-        let outcome = self.filesystem().create_directory_at(folder, path).await;
-        self.conclude(&attempt, outcome)
+        let outcome = self.make_folder(&target);
+        self.conclude_io(&attempt, outcome)
     }
 
     async fn set_times_at(
@@ -265,29 +283,39 @@ impl HostDescriptor for View<'_, Folders> {
         accessed: NewTimestamp,
         modified: NewTimestamp,
     ) -> FsResult<()> {
-        let attempt = self.attempt(&folder, &path, WRITE)?;
-        let outcome = self.filesystem().set_times_at(folder, follow, path, accessed, modified).await;
+        // SQLite touches its lock folder, which does not exist, whenever it would raise its lock.
+        if !self.state.databases.is_empty() && self.open_owner_of(&folder, &path, ".lock").is_some() {
+            return Ok(());
+        }
+        let (attempt, target) = self.reach(&folder, &path, follows(follow), WRITE)?;
+        let set = async |mut files: WasiFilesystemCtxView<'_>| {
+            files.set_times_at(folder, follow, path, accessed, modified).await
+        };
+        let outcome = self.journaled(&target.path, Edit::APPEND, set);
         self.conclude(&attempt, outcome)
     }
 
     async fn remove_directory_at(&mut self, folder: Handle, path: String) -> FsResult<()> {
-        let attempt = self.attempt(&folder, &path, WRITE)?;
-        let outcome = self.filesystem().remove_directory_at(folder, path).await;
-        self.conclude(&attempt, outcome)
+        let database = self.open_owner_of(&folder, &path, ".lock");
+        if database.is_some_and(|database| self.state.databases.remove_lock_folder(&database)) {
+            return Ok(());
+        }
+        let (attempt, target) = self.reach(&folder, &path, false, WRITE)?;
+        let outcome = self.remove_folder(&target);
+        self.conclude_io(&attempt, outcome)
     }
 
     async fn unlink_file_at(&mut self, folder: Handle, path: String) -> FsResult<()> {
-        let attempt = self.attempt(&folder, &path, WRITE)?;
-        let outcome = self.filesystem().unlink_file_at(folder, path).await;
-        self.conclude(&attempt, outcome)
+        let (attempt, target) = self.reach(&folder, &path, false, WRITE)?;
+        let outcome = self.remove_file(&target);
+        self.conclude_io(&attempt, outcome)
     }
 
     async fn rename_at(&mut self, folder: Handle, path: String, new_folder: Handle, new_path: String) -> FsResult<()> {
-        let from = self.attempt(&folder, &path, WRITE)?;
-        let to = self.attempt(&new_folder, &new_path, WRITE)?;
-        let outcome = self.filesystem().rename_at(folder, path, new_folder, new_path).await;
-        let source_is_granted = self.grant.find(&normalize(&from.path), true).is_some();
-        self.conclude(if source_is_granted { &to } else { &from }, outcome)
+        let (_, from) = self.reach(&folder, &path, false, WRITE)?;
+        let (attempt, to) = self.reach(&new_folder, &new_path, false, WRITE)?;
+        let outcome = self.rename(&from, &to);
+        self.conclude_io(&attempt, outcome)
     }
 
     // A link made here would be followed later by programs that have no sandbox.
@@ -301,6 +329,8 @@ impl HostDescriptor for View<'_, Folders> {
 
     fn drop(&mut self, handle: Handle) -> wasmtime::Result<()> {
         self.state.places.remove(&handle.rep());
+        self.state.files.remove(&handle.rep());
+        self.state.databases.release(Holder::Descriptor(handle.rep()), None);
         HostDescriptor::drop(&mut self.filesystem(), handle)
     }
 }
@@ -310,11 +340,23 @@ impl HostDirectoryEntryStream for View<'_, Folders> {
         &mut self,
         stream: Resource<DirectoryEntryStream>,
     ) -> FsResult<Option<DirectoryEntry>> {
-        self.table.get_mut::<DirectoryReader>(&Resource::new_borrow(stream.rep()))?.next_entry()
+        let Listing(reader, fenced) = self.table.get_mut(&Resource::new_borrow(stream.rep()))?;
+        let is_hidden = |entry: &DirectoryEntry| {
+            let is_folder = entry.type_ == DescriptorType::Directory;
+            fenced
+                .as_ref()
+                .is_some_and(|folder| self.grant.check_fence(&folder.join(&entry.name), is_folder, false).is_err())
+        };
+        loop {
+            match reader.next_entry()? {
+                Some(entry) if is_hidden(&entry) => {}
+                next => return Ok(next),
+            }
+        }
     }
 
     fn drop(&mut self, stream: Resource<DirectoryEntryStream>) -> wasmtime::Result<()> {
-        self.table.delete::<DirectoryReader>(Resource::new_own(stream.rep()))?;
+        self.table.delete::<Listing>(Resource::new_own(stream.rep()))?;
         Ok(())
     }
 }

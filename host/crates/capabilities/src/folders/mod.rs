@@ -3,28 +3,35 @@
 //! Confinement comes from directory handles, never from comparing strings. The paths kept
 //! here only choose a handle and explain a denial.
 
+mod access;
 mod atomic;
-
+mod descriptors;
+mod fenced;
 mod guard;
 mod listing;
+mod opening;
+mod output;
 mod quota;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io;
-use std::path::{Component, Path, PathBuf};
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 use toolcrib_model::{Access, ComponentConfig, Form, GrantKey, normalize};
 use toolcrib_sandbox::{Call, Grant, State};
 use wasmtime::component::Linker;
 
+use self::descriptors::{OpenFile, Place};
+use self::fenced::HardLinks;
 pub use self::quota::QUOTA;
 use self::quota::Quota;
 use crate::boundaries::Folder;
 use crate::capability::{Capability, GrantContext, GrantError};
+use crate::fence::Fence;
+use crate::user_files::{DatabaseLocks, Identity, Target, is_escape, open_folder};
 
 pub const READ: &GrantKey = &GrantKey::new("read", Form::Folders { writable: false }, "A folder to read");
 pub const WRITE: &GrantKey = &GrantKey::new("write", Form::Folders { writable: true }, "A folder to read and write");
@@ -36,6 +43,11 @@ pub struct Folders {
     pub workspace: Vec<String>,
     /// What `~` stands for, if a granted path reveals it anyway.
     pub user_home: Option<String>,
+    fence: Arc<Fence>,
+    /// Where the fence's patterns start: every spelling of the workspace and of the granted folders.
+    roots: Vec<PathBuf>,
+    /// Whether the owner has made every component read-only.
+    pub read_only: bool,
     /// The guest's `/`, and a place to make it if the system's temporary folder cannot be written.
     empty: OnceLock<File>,
     scratch: PathBuf,
@@ -46,36 +58,18 @@ pub struct Folders {
 pub struct Usage {
     /// Where each open directory descriptor is, by its index in the resource table.
     places: HashMap<u32, Place>,
+    files: HashMap<u32, OpenFile>,
+    /// The files that it has made.
+    created: HashSet<Identity>,
+    databases: DatabaseLocks,
+    hard_links: HardLinks,
     quota: Quota,
-}
-
-enum Place {
-    /// The empty `/`, which stands for everything that was not granted.
-    Outside,
-    Inside {
-        path: PathBuf,
-        writable: bool,
-    },
 }
 
 impl Folder {
     /// Opens the folder without following any link, so that one swapped in later leads nowhere.
     fn open(&self) -> io::Result<Dir> {
-        // One system call. Any failure, such as an old kernel's, is left to the portable way.
-        #[cfg(target_os = "linux")]
-        {
-            use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
-            let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-            if let Ok(folder) = openat2(CWD, &self.real, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
-                return Ok(Dir::from_std_file(folder.into()));
-            }
-        }
-        let anchor = self.real.ancestors().last().unwrap_or(&self.real);
-        let mut folder = Dir::open_ambient_dir(anchor, cap_std::ambient_authority())?;
-        for part in self.real.components().filter(|part| matches!(part, Component::Normal(_))) {
-            folder = folder.open_dir_nofollow(part)?;
-        }
-        Ok(folder)
+        open_folder(None, &self.real)
     }
 
     fn spellings(&self) -> impl Iterator<Item = &Path> {
@@ -92,11 +86,12 @@ impl Capability for Folders {
     const DENIALS: &[Access] = &[QUOTA];
     type State = Usage;
 
-    fn resolve(_: &str, table: &ComponentConfig, context: &GrantContext) -> Result<Self, GrantError> {
+    fn resolve(component: &str, table: &ComponentConfig, context: &GrantContext) -> Result<Self, GrantError> {
         let (mut folders, boundaries) = (Vec::<Folder>::new(), &context.boundaries);
         for key in [WRITE, READ] {
             for path in table.values(key) {
-                for mut folder in boundaries.folders(Path::new(path), key == WRITE).map_err(GrantError::at(key))? {
+                for mut folder in boundaries.folders(Path::new(path), key == WRITE).map_err(|error| error.at(key))? {
+                    folder.writable &= !context.read_only;
                     // A guest picks the longest matching root, which must not narrow a wider write grant.
                     folder.writable |=
                         folders.iter().any(|wider| wider.writable && folder.real.starts_with(&wider.real));
@@ -108,9 +103,22 @@ impl Capability for Folders {
         }
         let reaches = |path: &Path| folders.iter().any(|folder| folder.relative(path).is_some());
         let workspace = boundaries.workspace.iter().filter_map(|folder| folder.spellings().find(|path| reaches(path)));
+        let mut workspace: Vec<_> = workspace.map(guest_path).collect();
+        // With its grants revoked, a standard tool still needs to know where a relative path is, to be denied that.
+        if workspace.is_empty()
+            && context.standard.contains(&component)
+            && [READ, WRITE].iter().any(|key| table.written.contains_key(key.name))
+        {
+            workspace.extend(boundaries.workspace.first().map(|first| guest_path(&first.named)));
+        }
+        let roots = boundaries.workspace.iter().chain(&folders).flat_map(Folder::spellings).map(PathBuf::from);
+        let roots = roots.collect::<std::collections::BTreeSet<_>>().into_iter().collect();
         let user_home = std::env::home_dir().filter(|home| folders.iter().any(|folder| folder.named.starts_with(home)));
         Ok(Self {
-            workspace: workspace.map(guest_path).collect(),
+            workspace,
+            fence: Arc::clone(&context.fence),
+            roots,
+            read_only: context.read_only,
             user_home: user_home.as_deref().map(guest_path),
             folders,
             empty: OnceLock::new(),
@@ -132,6 +140,10 @@ impl Grant for Folders {
 
     fn may_block(&self) -> bool {
         !self.folders.is_empty()
+    }
+
+    fn may_change(&self) -> bool {
+        self.folders.iter().any(|folder| folder.writable)
     }
 }
 
@@ -166,8 +178,25 @@ impl Folders {
         }
     }
 
+    /// Refuses a file that the host is to open for the guest, if the fence covers it. `real` has no link in it.
+    pub(crate) fn check_file(&self, call: &Call, real: &Path) -> io::Result<()> {
+        // Outside every folder, patterns are tried on the file's own name.
+        if let Some(key) = real.parent().and_then(|parent| self.fence.forbids(&[parent.into()], real, false, false))
+            && !self.roots.iter().any(|root| real.starts_with(root))
+        {
+            return Err(crate::user_files::forbidden(format!(
+                "read {}: the config's `{key}` covers it",
+                real.display()
+            )));
+        }
+        Target::at(real).map_or(Ok(()), |target| self.check_target(call, &target, false, &mut HardLinks::default()))
+    }
+
     /// Records that an absolute path was refused, and says why.
     pub fn deny(&self, call: &Call, path: &Path, access: &'static GrantKey) -> String {
+        if self.read_only && access == WRITE {
+            return call.deny(Access::FORBIDDEN, &format!("change {}: the server is read-only", path.display()));
+        }
         let Some((folder, _)) = self.find(path, access == WRITE) else {
             return call.deny(access, &path.to_string_lossy());
         };
@@ -183,11 +212,6 @@ impl Folders {
     fn leads_to_a_folder(&self, path: &Path) -> bool {
         self.folders.iter().flat_map(Folder::spellings).any(|root| root != path && root.starts_with(path))
     }
-}
-
-/// cap-std reports a path that leaves its folder as a denial of its own, with no OS error number.
-fn is_escape(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::PermissionDenied && error.raw_os_error().is_none()
 }
 
 /// A host path as a guest sees it: unchanged on Unix, and `/C:/Users` for `C:\Users`.

@@ -104,6 +104,14 @@ fn http(state: &mut State) -> WasiHttpCtxView<'_> {
 }
 
 impl Grant for Net {
+    fn may_change(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
+    fn may_block(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
     fn summary(&self) -> Vec<String> {
         let rules = self.rules.iter().map(|rule| format!("net {rule}"));
         rules.chain(self.intranet.iter().map(|name| format!("intranet {name}"))).collect()

@@ -1,10 +1,14 @@
 //! Checks bearer tokens.
 
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 use toolcrib_model::{Home, Principal};
 
 use super::Address;
@@ -22,6 +26,8 @@ pub struct Bearer {
     from_environment: Option<Hash>,
     /// Never unset, so that losing the token file cannot open a running server.
     required: AtomicBool,
+    /// For each named token that has been used, what ends its calls and streams.
+    in_use: Mutex<HashMap<Arc<str>, CancellationToken>>,
 }
 
 impl Bearer {
@@ -43,7 +49,25 @@ impl Bearer {
         if required && !usable {
             tracing::warn!("every token has been revoked: clients are refused until `toolcrib token create NAME`");
         }
-        Ok(Self { home: home.clone(), from_environment, required: required.into() })
+        Ok(Self { home: home.clone(), from_environment, required: required.into(), in_use: Mutex::default() })
+    }
+
+    /// Fires when `abort` does, or when the principal's token is revoked.
+    pub fn until_revoked(&self, principal: &Principal, abort: &CancellationToken) -> CancellationToken {
+        match principal {
+            Principal::Token(name) if &**name != VARIABLE => {
+                self.in_use.lock().entry(Arc::clone(name)).or_insert_with(|| abort.child_token()).child_token()
+            }
+            _ => abort.child_token(),
+        }
+    }
+
+    /// Ends whatever is still open for tokens that are gone.
+    pub fn end_revoked(&self) {
+        let Ok(stored) = Tokens::load(&self.home) else { return };
+        let is_gone =
+            |name: &Arc<str>, _: &mut _| stored.as_ref().is_none_or(|stored| !stored.tokens.contains_key(&**name));
+        self.in_use.lock().extract_if(is_gone).for_each(|(_, open)| open.cancel());
     }
 
     pub fn is_required(&self) -> bool {

@@ -5,8 +5,8 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use toolcrib_model::HttpConfig;
 
-use super::gauge::Share;
 use super::rejection::Rejection;
+use toolcrib_model::Share;
 
 /// For all requests in flight together. Otherwise the bound would be `max_body` times `max_connections`.
 const MAX_BUFFERED: usize = 256 << 20;

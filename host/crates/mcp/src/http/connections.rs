@@ -17,7 +17,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
 use super::endpoint::{Connection, Endpoint};
-use super::gauge::Gauge;
+use toolcrib_model::Gauge;
 
 /// Connections past the limit that still get one answer, so that a full server passes its probes.
 const MAX_SURPLUS: usize = 64;

@@ -16,12 +16,12 @@ use toolcrib_model::{Config, Principal};
 use toolcrib_runtime::Runtime;
 
 use super::bearer::Bearer;
-use super::gauge::Gauge;
 use super::rejection::Rejection;
 use super::sessions::Sessions;
 use super::{Shutdown, body, message, origins};
 use crate::caller::Caller;
-use crate::{Correlation, Server};
+use crate::{Correlation, Server, large};
+use toolcrib_model::Gauge;
 
 /// Where a request came from. It travels in the request's extensions.
 #[derive(Clone, Copy)]
@@ -36,7 +36,6 @@ pub struct Endpoint {
     /// Connections, and the handlers of their requests.
     pub in_flight: TaskTracker,
     runtime: Arc<Runtime>,
-
     bearer: Bearer,
     buffered: Gauge,
     sessions: Sessions,
@@ -60,6 +59,14 @@ impl Endpoint {
         let mcp = StreamableHttpService::new(server, Arc::clone(&sessions.running), options);
 
         Self { in_flight: TaskTracker::new(), runtime, bearer, buffered: Gauge::default(), sessions, mcp, shutdown }
+    }
+
+    /// `token revoke` makes the catalog reload, and each new snapshot is a reason to look at the tokens.
+    pub async fn follow_revocations(&self) {
+        let mut snapshots = self.runtime.catalog().subscribe();
+        while snapshots.changed().await.is_ok() {
+            self.bearer.end_revoked();
+        }
     }
 
     pub fn config(&self) -> Arc<Config> {
@@ -102,14 +109,22 @@ impl Endpoint {
     async fn admit(&self, mut request: Parts, body: Body, mut caller: Caller) -> Result<Response, Rejection> {
         self.check_target(&request)?;
         let (principal, config) = (self.bearer.check(&request.headers)?, &self.config().http);
+        caller.gone = self.bearer.until_revoked(&principal, &self.shutdown.abort);
         let session = self.sessions.enter(&request.headers, &principal)?;
         let mut buffered = self.buffered.share();
-        let body = message::without_null_params(body::read(body, &mut buffered, config).await?);
+        let mut body = body::read(body, &mut buffered, config).await?;
+        if body.len() > large::SMALL {
+            let split = tokio::task::spawn_blocking(|| large::split(body)).await;
+            let (rest, arguments) = split.ok().flatten().ok_or(Rejection::TooManyValues)?;
+            arguments.into_iter().for_each(|arguments| _ = request.extensions.insert(arguments));
+            body = rest;
+        }
+        let body = message::without_null_params(body);
         let place = self.sessions.reserve(&request.headers, &body, config.max_sessions.get() as usize).await?;
 
         // hyper drops this future, or the response's body, when the client goes away.
         let held = (caller.gone.clone().drop_guard(), buffered, session);
-        let method = request.method.clone();
+        let (method, gone) = (request.method.clone(), caller.gone.clone());
         caller.principal = principal.clone();
         request.extensions.insert(caller);
         let mut response = self.mcp.handle(Request::from_parts(request, Full::new(body))).await.map(Body::new);
@@ -122,7 +137,7 @@ impl Endpoint {
         }
         if method == Method::GET {
             // This stream never ends by itself, and would hold up a shutdown.
-            let drain = self.shutdown.drain.clone().cancelled_owned();
+            let drain = self.shutdown.drain.clone().run_until_cancelled_owned(gone.cancelled_owned());
             response = response.map(|events| Body::from_stream(events.into_data_stream().take_until(drain)));
         }
         // The closure keeps `held` until the body has been sent. Unlike `map_frame`, this keeps the body's length.

@@ -8,7 +8,6 @@ mod bearer;
 mod body;
 mod connections;
 mod endpoint;
-mod gauge;
 mod health;
 mod message;
 mod origins;
@@ -75,7 +74,8 @@ impl Listener {
         }
         let endpoint = Arc::new(Endpoint::new(Arc::clone(&runtime), bearer, shutdown.clone()));
         let routes = routes::all(health::routes(runtime, deployment), Arc::clone(&endpoint));
-        connections::accept(socket, &endpoint, routes, &shutdown.drain).await;
+        let accepting = connections::accept(socket, &endpoint, routes, &shutdown.drain);
+        tokio::join!(accepting, shutdown.drain.run_until_cancelled(endpoint.follow_revocations()));
         let open = &endpoint.in_flight;
         open.close();
 

@@ -24,6 +24,8 @@ pub enum Rejection {
     TokensUnreadable,
     #[error("The request is too large: the limit is {0}. The operator can raise `max_body` under [http].")]
     TooLarge(Size),
+    #[error("{}", crate::large::TOO_MANY_VALUES)]
+    TooManyValues,
     #[error("The request's body did not arrive within {0}.")]
     TooSlow(Timeout),
     #[error("The request's body is cut short or badly framed.")]
@@ -41,7 +43,7 @@ impl Rejection {
             Self::Origin(_) => StatusCode::FORBIDDEN,
             Self::Path(_) | Self::Session => StatusCode::NOT_FOUND,
             Self::NoToken | Self::BadToken => StatusCode::UNAUTHORIZED,
-            Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::TooLarge(_) | Self::TooManyValues => StatusCode::PAYLOAD_TOO_LARGE,
             Self::TooSlow(_) => StatusCode::REQUEST_TIMEOUT,
             Self::BrokenBody => StatusCode::BAD_REQUEST,
             Self::TokensUnreadable | Self::Busy(_) => StatusCode::SERVICE_UNAVAILABLE,

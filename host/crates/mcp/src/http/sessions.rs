@@ -11,9 +11,9 @@ use rmcp::transport::streamable_http_server::session::SessionManager;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use toolcrib_model::{HttpConfig, Principal};
 
-use super::gauge::{Gauge, Share};
 use super::message::may_be_initialize;
 use super::rejection::Rejection;
+use toolcrib_model::{Gauge, Share};
 
 /// Most clients leave without ending their session. On a full server, one this quiet gives way to a new one.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);

@@ -6,16 +6,29 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Value, json};
 
 use super::lines::{LONGEST, Line};
+use crate::large::{self, LargeArguments};
 
 /// The error is the reply to send, if the line deserves one.
-pub fn parse(line: &Line) -> Result<ClientJsonRpcMessage, Option<Value>> {
+pub type Parsed = Result<ClientJsonRpcMessage, Option<Value>>;
+
+pub fn parse(line: &Line) -> Parsed {
     let bytes = match line {
-        Line::Whole(bytes) => bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii(),
+        Line::Whole(bytes) => bytes.slice_ref(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii()),
         Line::TooLong { start, end } => {
             let reason = format!("The message is too large: the limit is {} MiB.", LONGEST >> 20);
             return Err(refusal(leading_id(start).or_else(|| trailing_id(end)), ErrorCode::INVALID_REQUEST, &reason));
         }
     };
+    if bytes.len() <= large::SMALL {
+        return parse_whole(&bytes, None);
+    }
+    match large::split(bytes.clone()) {
+        Some((rest, arguments)) => parse_whole(&rest, arguments),
+        None => Err(refusal(leading_id(&bytes), ErrorCode::PARSE_ERROR, large::TOO_MANY_VALUES)),
+    }
+}
+
+fn parse_whole(bytes: &[u8], arguments: Option<LargeArguments>) -> Parsed {
     if bytes.is_empty() {
         return Err(None);
     }
@@ -31,7 +44,10 @@ pub fn parse(line: &Line) -> Result<ClientJsonRpcMessage, Option<Value>> {
         }
         // Going by the method is much quicker than letting rmcp try each kind of request in turn.
         return match serde_json::from_value::<CallToolRequest>(message) {
-            Ok(call) => Ok(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(call), id.clone())),
+            Ok(mut call) => {
+                arguments.into_iter().for_each(|arguments| _ = call.extensions.insert(arguments));
+                Ok(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(call), id.clone()))
+            }
             Err(error) => {
                 let reason = format!("tools/call takes a `name` and an object of `arguments`: {error}");
                 Err(refusal(Some(id.clone()), ErrorCode::INVALID_PARAMS, &reason))

@@ -22,8 +22,8 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use toolcrib_runtime::{Backlog, Runtime};
 
-use self::lines::Lines;
-use super::Server;
+use self::lines::{Line, Lines};
+use super::{Server, large};
 
 /// How long calls may go on after the end of input. Clients send SIGTERM after 2 s.
 const GRACE: Duration = Duration::from_millis(1500);
@@ -45,8 +45,13 @@ async fn run(runtime: Arc<Runtime>, stop: CancellationToken) -> Result<()> {
     let (outbox, input_ended, abort) =
         (Arc::new(Outbox::default()), CancellationToken::new(), CancellationToken::new());
     let mut writer = tokio::spawn(Arc::clone(&outbox).write_to(output));
-    let transport =
-        Stdio { lines: Lines::new(input), outbox: Arc::clone(&outbox), input_ended: input_ended.clone(), read: 0 };
+    let transport = Stdio {
+        lines: Lines::new(input),
+        outbox: Arc::clone(&outbox),
+        input_ended: input_ended.clone(),
+        read: 0,
+        parsing: None,
+    };
 
     let session = async {
         let server = Server::new(runtime, &input_ended, Some(outbox.backlog.clone()));
@@ -111,6 +116,8 @@ struct Stdio {
     input_ended: CancellationToken,
     /// Messages in this burst. Kept here, because rmcp drops and restarts `receive` whenever it has a reply to send.
     read: u32,
+    /// A large message that another thread is reading. Later ones wait, so that none overtakes it.
+    parsing: Option<tokio::task::JoinHandle<message::Parsed>>,
 }
 
 impl Transport<RoleServer> for Stdio {
@@ -133,12 +140,22 @@ impl Transport<RoleServer> for Stdio {
                 self.read = 0;
             }
             self.outbox.backlog.until_there_is_room().await;
-            let Some(line) = self.lines.next().await else {
-                self.input_ended.cancel();
-                return None;
+            let parsed = match &mut self.parsing {
+                Some(parsing) => parsing.await.unwrap_or(Err(None)),
+                None => match self.lines.next().await {
+                    Some(Line::Whole(bytes)) if bytes.len() > large::SMALL => {
+                        self.parsing = Some(tokio::task::spawn_blocking(|| message::parse(&Line::Whole(bytes))));
+                        continue;
+                    }
+                    Some(line) => message::parse(&line),
+                    None => {
+                        self.input_ended.cancel();
+                        return None;
+                    }
+                },
             };
-            self.read += 1;
-            match message::parse(&line) {
+            (self.read, self.parsing) = (self.read + 1, None);
+            match parsed {
                 Ok(message) => return Some(message),
                 Err(Some(refusal)) => self.outbox.push(&refusal),
                 Err(None) => {}

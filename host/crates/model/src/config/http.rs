@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::{Size, Timeout};
 use crate::Origin;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct HttpConfig {
     pub path: EndpointPath,
@@ -46,7 +46,7 @@ impl Default for HttpConfig {
 }
 
 /// Where MCP is served.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct EndpointPath(String);
 
@@ -75,7 +75,7 @@ impl TryFrom<String> for EndpointPath {
 }
 
 /// A name, on any port unless it has one.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct AllowedHost(Authority);
 

@@ -2,12 +2,14 @@
 
 mod component;
 mod http;
+mod partial;
 mod values;
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
@@ -20,7 +22,7 @@ use crate::{GrantKey, Home, Permission, text};
 
 const VERSION: i64 = 1;
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// Checked before the rest is read, since a newer file may have keys unknown here.
@@ -28,6 +30,14 @@ pub struct Config {
     _version: Option<u32>,
     #[serde(deserialize_with = "values::one_or_many")]
     pub workspace: Vec<PathBuf>,
+    pub read_only: bool,
+    /// Patterns, as in `.gitignore`, of paths that no component may reach.
+    pub exclude: Vec<String>,
+    /// The same, of paths that no component may change.
+    pub protect: Vec<String>,
+    /// For all calls together.
+    pub memory_budget: Option<Size>,
+    pub journal: JournalConfig,
     pub network: NetworkConfig,
     pub audit: AuditConfig,
     pub http: HttpConfig,
@@ -36,7 +46,7 @@ pub struct Config {
     source: ConfigFile,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct NetworkConfig {
     /// Never taken from the environment: a proxy resolves names itself, out of reach of the address check.
@@ -47,14 +57,36 @@ pub struct NetworkConfig {
     pub certificates: Vec<PathBuf>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AuditConfig {
     /// Off by default, because arguments hold users' data.
     pub arguments: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct JournalConfig {
+    pub enabled: bool,
+    pub max_size: Size,
+    #[serde(deserialize_with = "values::span")]
+    pub max_age: Duration,
+    /// Whether a change whose earlier contents cannot be kept is refused. Otherwise it goes ahead, and says so.
+    pub require_undo: bool,
+}
+
+impl Default for JournalConfig {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            max_size: Size(1 << 30),
+            max_age: Duration::from_secs(30 * 24 * 3600),
+            require_undo: false,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
 struct ConfigFile {
     path: PathBuf,
     text: String,
@@ -63,17 +95,23 @@ struct ConfigFile {
 impl Config {
     /// Reads the home's config, in which `keys` are the grants. A missing file is an empty one.
     pub fn load(home: &Home, keys: &[&'static GrantKey]) -> Result<Self> {
-        let path = home.config();
-        let text = match std::fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
-        };
-        let mut config = Self::parse(text, path, keys)?;
-        // The operator named the file on this command line, which is approval enough.
-        if let Some(table) = home.trial().and_then(|trial| config.components.get_mut(&trial.name)) {
+        Ok(Self::parse(Self::read(home)?, home.config(), keys)?.approving_trial(home))
+    }
+
+    /// The text of the home's config.
+    pub fn read(home: &Home) -> Result<String> {
+        match std::fs::read_to_string(home.config()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+            read => read.with_context(|| format!("cannot read {}", home.config().display())),
+        }
+    }
+
+    /// The operator named a trial's file on this command line, which is approval enough.
+    pub fn approving_trial(mut self, home: &Home) -> Self {
+        if let Some(table) = home.trial().and_then(|trial| self.components.get_mut(&trial.name)) {
             (table.sha256, table.enabled) = (None, None);
         }
-        Ok(config)
+        self
     }
 
     /// Reads `text` as the file at `path`.

@@ -61,6 +61,12 @@ impl fmt::Display for Size {
     }
 }
 
+pub fn span<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let advice = |_| serde::de::Error::custom(format!("`{text}` is not a span of time; write one such as \"30days\""));
+    humantime::parse_duration(&text).map_err(advice)
+}
+
 pub fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a folder or a list of folders")]

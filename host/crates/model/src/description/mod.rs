@@ -114,6 +114,13 @@ impl Requests {
     }
 }
 
+impl ToolDescription {
+    /// Whether its component says that it changes nothing.
+    pub fn is_read_only(&self) -> bool {
+        self.annotations.is_some_and(|hints| hints.read_only_hint == Some(true))
+    }
+}
+
 impl Description {
     /// Reads and checks what a component returned. `keys` are the grants that it may ask for.
     pub fn parse(json: &str, keys: &[&GrantKey]) -> Result<Self> {

@@ -1,7 +1,7 @@
 //! Turns validation errors into instructions that a model can follow.
 
+use jsonschema::ValidationError;
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
-use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
 use super::{steps, subschema};
@@ -10,8 +10,11 @@ use crate::text;
 /// Enough to fix a call in one go, without listing every bad row of a table.
 const MAX_ERRORS: usize = 8;
 
-pub fn explain(validator: &Validator, schema: &Value, value: &Value) -> String {
-    let lines = validator.iter_errors(value).take(MAX_ERRORS).map(|error| format!("- {}", sentence(schema, &error)));
+pub fn explain(schema: &Value, errors: &[ValidationError<'_>]) -> String {
+    if errors.is_empty() {
+        return "- The value does not match its schema, and is too large to say where. Try a part of it first.".into();
+    }
+    let lines = errors.iter().take(MAX_ERRORS).map(|error| format!("- {}", sentence(schema, error)));
     lines.collect::<Vec<_>>().join("\n")
 }
 
@@ -19,7 +22,12 @@ fn sentence(schema: &Value, error: &ValidationError<'_>) -> String {
     let pointer = error.instance_path().to_string();
     let wanted = subschema(schema, &pointer).unwrap_or(&Value::Null);
     let (field, given) = (name(&pointer), error.instance());
-    let shown = || text::shorten(&given.to_string(), 60).into_owned();
+    let shown = || {
+        // A value can be megabytes, so it is written only as far as it is shown.
+        let mut start = std::io::Cursor::new([0; 400]);
+        let _ = serde_json::to_writer(&mut start, given);
+        text::shorten(&String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]), 60).into_owned()
+    };
     let rule = match error.kind() {
         Kind::Required { property } => {
             let property = property.as_str().unwrap_or_default();

@@ -3,29 +3,64 @@
 use jsonschema::Validator;
 use serde_json::Value;
 
-use super::{steps, subschema};
+use super::{Schema, steps, subschema};
+use crate::json::tree_size;
 
-/// Unquoting a value can reveal more quoted ones inside it.
-const PASSES: usize = 4;
+/// Unquoting a value can reveal more quoted ones inside it, and a large value gives one error in each pass.
+const PASSES: usize = 8;
 
-pub fn mend(validator: &Validator, schema: &Value, arguments: &mut Value) {
+type Reserve<'a> = &'a mut dyn FnMut(usize) -> bool;
+
+pub fn mend(schema: &Schema, validator: &Validator, arguments: &mut Value, reserve: Reserve) {
+    mend_types(&schema.portable, arguments, reserve);
     for _ in 0..PASSES {
         let mut rejected: Vec<_> =
-            validator.iter_errors(arguments).map(|error| error.instance_path().to_string()).collect();
+            schema.errors(validator, arguments).iter().map(|error| error.instance_path().to_string()).collect();
         rejected.dedup();
-        if rejected.iter().filter(|pointer| mend_at(schema, arguments, pointer).is_some()).count() == 0 {
+        if rejected.iter().filter_map(|pointer| mend_at(&schema.portable, arguments, pointer, reserve)).count() == 0 {
             return;
         }
     }
 }
 
-fn mend_at(schema: &Value, arguments: &mut Value, pointer: &str) -> Option<()> {
+/// Mends what has the wrong type, which needs no validator and so takes one walk however many errors there are.
+fn mend_types(schema: &Value, value: &mut Value, reserve: Reserve) {
+    let rejects_text = |schema: &Value| schema["type"].as_str().is_some_and(|kind| kind != "string");
+    if rejects_text(schema) {
+        unquote(value, reserve);
+    }
+    match value {
+        Value::Array(items) if schema.get("prefixItems").is_none() => {
+            items.iter_mut().for_each(|item| mend_types(&schema["items"], item, reserve));
+        }
+        Value::Object(fields) => fields.retain(|name, field| {
+            let wanted = &schema["properties"][name];
+            let is_blank = match field {
+                Value::Null => wanted["type"].as_str().is_some_and(|kind| kind != "null"),
+                _ => *field == "" && rejects_text(wanted),
+            };
+            mend_types(wanted, field, reserve);
+            !is_blank || is_required(schema, name)
+        }),
+        _ => {}
+    }
+}
+
+fn unquote(value: &mut Value, reserve: Reserve) -> Option<()> {
+    let text = value.as_str().filter(|text| reserve(tree_size(text.as_bytes())))?;
+    serde_json::from_str(text).ok().map(|parsed| *value = parsed)
+}
+
+fn is_required(schema: &Value, key: &str) -> bool {
+    schema["required"].as_array().is_some_and(|required| required.iter().any(|name| name == key))
+}
+
+fn mend_at(schema: &Value, arguments: &mut Value, pointer: &str, reserve: Reserve) -> Option<()> {
     let (parent, _) = pointer.rsplit_once('/')?;
     let value = arguments.pointer_mut(pointer)?;
     if value.is_null() || *value == "" {
         let key = steps(pointer).last()?;
-        let required = subschema(schema, parent)?.get("required").and_then(Value::as_array);
-        if required.is_some_and(|required| required.iter().any(|name| *name == key)) {
+        if is_required(subschema(schema, parent)?, &key) {
             return None;
         }
         return arguments.pointer_mut(parent)?.as_object_mut()?.shift_remove(&key).map(drop);
@@ -34,8 +69,7 @@ fn mend_at(schema: &Value, arguments: &mut Value, pointer: &str) -> Option<()> {
     if subschema(schema, pointer).is_some_and(|wanted| wanted["type"] == "string") {
         return None;
     }
-    *value = serde_json::from_str(value.as_str()?).ok()?;
-    Some(())
+    unquote(value, reserve)
 }
 
 /// JSON Schema counts `5.0` as an integer, but a guest's parser does not.

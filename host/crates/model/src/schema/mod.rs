@@ -6,7 +6,7 @@ mod portable;
 
 use std::sync::{Arc, OnceLock};
 
-use jsonschema::{PatternOptions, Validator};
+use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::{Map, Value};
 
 pub use self::portable::Side;
@@ -20,7 +20,18 @@ const LARGEST_PATTERN: usize = 1 << 20;
 /// Model APIs refuse a whole request if any tool's schema has one of these at its root.
 const COMBINATORS: [&str; 4] = ["anyOf", "oneOf", "allOf", "not"];
 
+/// Up to these sizes, and with no pattern, a check takes well under a millisecond.
+const SMALL_VALUE: usize = 16 << 10;
+const SMALL_SCHEMA: usize = 32 << 10;
+
+/// The validator collects every error before it gives any, so a value with more parts is only asked for its first.
+const MAX_PARTS_EXPLAINED: usize = 2000;
+
 pub struct Schema {
+    /// Whether it is small and has no pattern.
+    simple: bool,
+    /// Whether it has alternatives, whose errors the validator collects even when it is asked for one.
+    branches: bool,
     /// Finite and free of references, which bounds the work of checking a value against it.
     portable: Value,
     validator: OnceLock<Result<Validator, String>>,
@@ -28,7 +39,26 @@ pub struct Schema {
 
 impl Schema {
     pub fn new(written: &Object, side: Side) -> Result<Self, String> {
-        Ok(Self { portable: portable::rewrite(written, side)?.into(), validator: OnceLock::new() })
+        let portable = Value::from(portable::rewrite(written, side)?);
+        let text = portable.to_string();
+        let simple =
+            text.len() <= SMALL_SCHEMA && !text.contains(r#""pattern":""#) && !text.contains("patternProperties");
+        let branches = text.contains(r#""anyOf":"#) || text.contains(r#""oneOf":"#);
+        Ok(Self { simple, branches, portable, validator: OnceLock::new() })
+    }
+
+    /// Whether checking JSON text of this length is too quick to hold up other work.
+    pub fn is_quick_for(&self, length: usize) -> bool {
+        self.simple && length <= SMALL_VALUE
+    }
+
+    /// A value's errors, or only its first if it is large.
+    fn errors<'a>(&self, validator: &'a Validator, value: &'a Value) -> Vec<ValidationError<'a>> {
+        match has_few_parts(value, &mut { MAX_PARTS_EXPLAINED }) {
+            true => validator.iter_errors(value).collect(),
+            false if self.branches => Vec::new(),
+            false => Vec::from_iter(validator.validate(value).err()),
+        }
     }
 
     /// What clients are shown.
@@ -49,10 +79,11 @@ impl Schema {
     }
 
     /// Accepts arguments, mending the slips that clients are known to make, or says what to change.
-    pub fn accept(&self, arguments: &mut Value) -> Result<(), String> {
+    /// `reserve` is asked for the memory that mending needs.
+    pub fn accept(&self, arguments: &mut Value, reserve: &mut dyn FnMut(usize) -> bool) -> Result<(), String> {
         let validator = self.validator()?;
         if !validator.is_valid(arguments) {
-            mend::mend(validator, &self.portable, arguments);
+            mend::mend(self, validator, arguments, reserve);
             self.check(arguments)?;
         }
         mend::make_integers_plain(&self.portable, arguments);
@@ -61,8 +92,21 @@ impl Schema {
 
     pub fn check(&self, value: &Value) -> Result<(), String> {
         let validator = self.validator()?;
-        if validator.is_valid(value) { Ok(()) } else { Err(explain::explain(validator, &self.portable, value)) }
+        if validator.is_valid(value) {
+            return Ok(());
+        }
+        Err(explain::explain(&self.portable, &self.errors(validator, value)))
     }
+}
+
+fn has_few_parts(value: &Value, left: &mut usize) -> bool {
+    *left = left.saturating_sub(1);
+    *left > 0
+        && match value {
+            Value::Array(items) => items.iter().all(|item| has_few_parts(item, left)),
+            Value::Object(fields) => fields.values().all(|field| has_few_parts(field, left)),
+            _ => true,
+        }
 }
 
 /// The part of a portable schema that describes the value at a JSON Pointer.
@@ -94,7 +138,15 @@ mod tests {
                 "rows": {"type": "array", "items": {"type": "object", "properties": {"n": {"type": "number"}}}},
             },
         });
-        Schema::new(written.as_object().unwrap(), Side::Input).unwrap().accept(&mut arguments).map(|()| arguments)
+        let schema = Schema::new(written.as_object().unwrap(), Side::Input).unwrap();
+        schema.accept(&mut arguments, &mut |_| true).map(|()| arguments)
+    }
+
+    #[test]
+    fn a_large_value_is_mended_throughout_and_explained_by_its_first_error() {
+        let rows = |n: Value| json!({"query": "a", "order": "", "rows": vec![json!({"n": n}); 5000]});
+        assert_eq!(accept(rows(json!("1.5"))).unwrap()["rows"], rows(json!(1.5))["rows"]);
+        assert_eq!(accept(rows(json!("x"))).unwrap_err(), "- `rows[0].n` must be a number, not \"x\".");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The audit trail: one JSON line for each call, with what was denied during it.
 
 mod reader;
+mod running;
 
 use std::borrow::Cow;
 use std::fs::{self, File, TryLockError};
@@ -14,6 +15,8 @@ use toolcrib_model::{Cause, Denial, Home, disk};
 use toolcrib_sandbox::Request;
 
 pub use self::reader::Reader;
+pub use self::running::recover;
+pub(crate) use self::running::Running;
 
 const VERSION: u32 = 1;
 
@@ -28,7 +31,7 @@ const RECHECK_AFTER: Duration = Duration::from_millis(100);
 #[derive(Serialize, Deserialize)]
 pub struct Record<'a> {
     version: u32,
-    /// When the call ended, in RFC 3339.
+    /// When the call ended, or else when it began, in RFC 3339.
     pub time: Cow<'a, str>,
     /// The same for a call and those nested in it.
     pub request_id: Cow<'a, str>,
@@ -60,6 +63,25 @@ pub struct Record<'a> {
     /// Only with `[audit] arguments = true`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub arguments: Option<Cow<'a, str>>,
+    /// What it and its nested calls changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Changed>,
+    /// How many paths were put back because it was stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rolled_back: Option<usize>,
+}
+
+/// A call's entry in the journal.
+#[derive(Serialize, Deserialize)]
+pub struct Changed {
+    /// What `toolcrib changes` and `toolcrib undo` take.
+    pub id: i64,
+    /// The first few paths, and the labels of stored documents.
+    pub files: Vec<String>,
+    /// How many there are in all.
+    pub count: usize,
+    /// False if some earlier contents could not be kept.
+    pub can_be_undone: bool,
 }
 
 impl<'a> Record<'a> {
@@ -80,6 +102,8 @@ impl<'a> Record<'a> {
             parent: request.parent.as_deref().map(Into::into),
             token: request.principal.token().map(Into::into),
             arguments: None,
+            change: None,
+            rolled_back: None,
         }
     }
 }
@@ -102,6 +126,10 @@ fn denials<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Denial>, D:
 pub enum Outcome {
     /// With a result.
     Ok,
+    /// It has not ended. The trail itself never has this.
+    Running,
+    /// Its server died while it ran.
+    Interrupted,
     /// Without one.
     #[serde(untagged)]
     Failed(Cause),
@@ -143,8 +171,8 @@ impl Audit {
         Self { previous, current, state: Mutex::default() }
     }
 
-    /// Appends a record. A failure is logged once and does not fail the call, which has already run.
-    pub fn record(&self, record: &Record) {
+    /// Appends a record, or returns false. A failure is logged once and does not fail the call, which has already run.
+    pub fn record(&self, record: &Record) -> bool {
         let mut line = Vec::with_capacity(512);
         let mut state = self.state.lock();
         if state.failing {
@@ -158,6 +186,7 @@ impl Audit {
             tracing::error!("calls are not being audited: cannot write {}: {error}", self.current.display());
         }
         state.failing = outcome.is_err();
+        !state.failing
     }
 
     fn append(&self, slot: &mut Option<Open>, line: &[u8]) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use toolcrib_model::{ComponentConfig, Description, Digest, LONGEST_TOOL_NAME, text};
+use toolcrib_model::{ComponentConfig, Description, Digest, LONGEST_TOOL_NAME, ToolDescription, text};
 
 use super::discover::DropIn;
 use super::policy::{misspelt_tool, short_name};
@@ -63,7 +63,8 @@ impl<'a> Assembly<'a> {
     }
 
     fn is_off(&self, name: &str) -> bool {
-        self.policy.config.components.get(name).is_some_and(|table| table.enabled == Some(false))
+        self.policy.disabled.contains(name)
+            || self.policy.config.components.get(name).is_some_and(|table| table.enabled == Some(false))
     }
 
     fn add_standard(&mut self, standard @ Standard { name, description, .. }: &Standard) {
@@ -140,7 +141,12 @@ impl<'a> Assembly<'a> {
         });
 
         let prefix = if prefixed { format!("{name}__") } else { String::new() };
-        let enabled = description.tools.iter().enumerate().filter(|(_, tool)| !disables(&table, name, &tool.name));
+        // A component's one tool, such as `run_python`, has other uses than writing, and stays.
+        let reads_only =
+            self.policy.config.read_only && standard && description.tools.iter().any(ToolDescription::is_read_only);
+        let enabled = description.tools.iter().enumerate();
+        let enabled =
+            enabled.filter(|(_, tool)| !disables(&table, name, &tool.name) && (!reads_only || tool.is_read_only()));
         let tools: Vec<_> = enabled
             .map(|(index, tool)| Tool::new(format!("{prefix}{}", tool.name), Arc::clone(&component), index))
             .collect();

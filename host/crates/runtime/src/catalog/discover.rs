@@ -30,9 +30,14 @@ struct Stamp((u64, u64), u64, SystemTime);
 
 type Index = BTreeMap<String, (Stamp, Digest)>;
 
-pub fn discover(host: &Host, cache: &Cache) -> Vec<DropIn> {
-    let home = &host.home;
-    let files = fs::read_dir(home.components()).into_iter().flatten().flatten().filter_map(|entry| {
+/// Fails when the machine is short of something, since the components are then not gone but unseen.
+pub fn discover(host: &Host, cache: &Cache) -> anyhow::Result<Vec<DropIn>> {
+    let (home, folder) = (&host.home, host.home.components());
+    let entries = match fs::read_dir(&folder) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
+        listed => Some(anyhow::Context::with_context(listed, || format!("cannot read {}", folder.display()))?),
+    };
+    let files = entries.into_iter().flatten().flatten().filter_map(|entry| {
         let name = entry.file_name().to_string_lossy().strip_suffix(".wasm")?.to_owned();
         // Copying programs stage their work under hidden names.
         (!name.starts_with('.')).then(|| (name, entry.path()))
@@ -40,7 +45,7 @@ pub fn discover(host: &Host, cache: &Cache) -> Vec<DropIn> {
     let files: BTreeMap<_, _> =
         files.chain(home.trial().map(|trial| (trial.name.clone(), trial.file.clone()))).collect();
     if files.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let (old, mut new) = (cache.read::<Index>(INDEX).unwrap_or_default(), Index::new());
     let found = files.into_iter().map(|(name, path)| {
@@ -59,7 +64,7 @@ pub fn discover(host: &Host, cache: &Cache) -> Vec<DropIn> {
     if new != old {
         cache.write(INDEX, &new);
     }
-    found
+    Ok(found)
 }
 
 fn stamp(path: &Path) -> Option<Stamp> {

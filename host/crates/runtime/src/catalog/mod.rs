@@ -5,14 +5,15 @@ pub mod cache;
 pub mod code;
 pub mod compiler;
 mod discover;
+mod follow;
 mod loader;
 mod offers;
 mod policy;
 mod reload;
+mod revocation;
 mod snapshot;
 mod watch;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,9 +26,11 @@ pub use self::code::Code;
 pub use self::loader::{DescribeOutcome, Loader};
 pub use self::offers::Prompt;
 pub use self::policy::Policy;
+pub(crate) use self::reload::Overrides;
 use self::reload::Reloader;
 pub use self::snapshot::{Component, Problem, Snapshot, Tool};
 use self::watch::Watcher;
+use crate::servers::Registration;
 
 /// Some clients read the tool list once, and give a server 10 s to start.
 const FIRST_LIST_TIMEOUT: Duration = Duration::from_secs(8);
@@ -44,12 +47,16 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Reads the home, and follows its changes from then on. `workspace` replaces the config's.
-    pub(crate) fn open(loader: Arc<Loader>, workspace: &[PathBuf]) -> Result<Self> {
+    /// Reads the home, and follows its changes from then on.
+    pub(crate) fn open(
+        loader: Arc<Loader>,
+        overrides: Overrides,
+        registration: Option<Arc<Registration>>,
+    ) -> Result<Self> {
         let mut watcher = Watcher::new(&loader.host.home);
         watcher.refresh();
         let (published, snapshots) = channel(Arc::default());
-        let reloader = Reloader::start(workspace, Arc::clone(&loader), published)?;
+        let reloader = Reloader::start(overrides, Arc::clone(&loader), registration, published)?;
         loader.spawn(async move {
             if let Err(error) = reloader.run(watcher).await {
                 tracing::error!("changes will need a restart: {error:#}");

@@ -1,67 +1,145 @@
 //! A config in which every table has been checked and its grants resolved.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use toolcrib_capabilities::database::Workers;
 use toolcrib_capabilities::network::Network;
-use toolcrib_capabilities::{Boundaries, GrantContext, GrantError, no_grants, resolve, with_defaults};
-use toolcrib_model::{ComponentConfig, Config, Description, Limits, Secrets, text};
+use toolcrib_capabilities::{
+    Boundaries, Fence, GrantContext, GrantError, PathError, keys, no_grants, resolve, with_defaults,
+};
+use toolcrib_model::{ComponentConfig, Config, Description, Form, Limits, Secrets, text};
 use toolcrib_sandbox::Grants;
 
 use super::Problem;
 use crate::Host;
 
 /// What a config allows each component.
+#[derive(Default)]
 pub struct Policy {
     pub(super) config: Arc<Config>,
     /// The workspace folders.
     pub workspace: Vec<PathBuf>,
     /// For each standard component and each table: what is in effect, or the secret that is missing.
-    tables: HashMap<String, (ComponentConfig, Result<Arc<Grants>, String>)>,
+    pub(super) tables: HashMap<String, (ComponentConfig, Result<Arc<Grants>, String>)>,
+    /// The components that a fault has switched off.
+    pub(super) disabled: BTreeSet<String>,
     pub(super) problems: Vec<Problem>,
+    /// The first fault that lies in the config itself, and not in what is on the disk.
+    mistake: Option<anyhow::Error>,
 }
 
 impl Policy {
-    /// Checks a config. `workspace` replaces its workspace, unless it is empty.
+    /// Checks a config, and fails if it has a mistake. `workspace` replaces its workspace, unless it is empty.
     pub fn new(host: &Host, config: Config, workspace: &[PathBuf]) -> Result<Self> {
-        let (home, mut problems) = (host.home.clone(), Vec::new());
-        let secrets = Secrets::load(&home).unwrap_or_else(|error| {
-            problems.push(Problem::new(None, &format!("{error:#}")));
+        let mut policy = Self::despite_faults(host, config, workspace);
+        policy.mistake.take().map_or(Ok(policy), Err)
+    }
+
+    /// Each fault costs the grant or the component that has it, and nothing else.
+    pub(super) fn despite_faults(host: &Host, config: Config, workspace: &[PathBuf]) -> Self {
+        let config = Arc::new(config);
+        let mut policy = Self { config: Arc::clone(&config), ..Self::default() };
+        let boundaries = Boundaries::new(&host.home, &config, workspace);
+        for fault in &boundaries.faults {
+            let error = config
+                .error_at(if workspace.is_empty() { &["workspace"] } else { &["--workspace"] }, &fault.to_string());
+            policy.fault(None, "", error, matches!(fault, PathError::Invalid(_)));
+        }
+        policy.workspace = boundaries.workspace.iter().map(|folder| folder.named.clone()).collect();
+        let network = Network::new(&config).unwrap_or_else(|error| {
+            let unusable = Network::unusable("the config's [network] table has a mistake");
+            policy.fault(None, "no component can reach the network: ", error, true);
+            unusable
+        });
+        let fence = Fence::new(&config).unwrap_or_else(|error| {
+            policy.fault(None, "every file is excluded: ", error, true);
+            Fence::around_everything()
+        });
+        let secrets = Secrets::load(&host.home).unwrap_or_else(|error| {
+            policy.fault(None, "", error, false);
             Secrets::default()
         });
-        let boundaries = Boundaries::new(&home, &config, workspace)?;
-        let context = GrantContext { home, boundaries, network: Arc::new(Network::new(&config)?), secrets };
-
-        let mut tables = HashMap::new();
-        for name in config.components.keys().map(String::as_str).chain(host.standard.iter().map(|found| found.name)) {
-            if tables.contains_key(name) {
-                continue;
+        let context = GrantContext {
+            home: host.home.clone(),
+            boundaries,
+            network: Arc::new(network),
+            secrets,
+            fence: Arc::new(fence),
+            read_only: config.read_only,
+            standard: host.standard.iter().map(|standard| standard.name).collect(),
+            sql_workers: Arc::new(Workers::new(host.helper.clone())),
+        };
+        let names = config.components.keys().map(String::as_str).chain(context.standard.iter().copied());
+        for name in names.collect::<BTreeSet<_>>() {
+            if let Err((key, reason)) = policy.add(host, name, &context) {
+                policy.disabled.insert(name.to_owned());
+                policy.fault_in(name, key, "it is disabled: ", &reason, true);
             }
-            let error = |key, reason: String| {
-                config.error_at(&["components", name, key], &format!("component `{name}`: {reason}"))
-            };
-            let mut table = config.components.get(name).cloned().unwrap_or_default();
-            if let Some(standard) = host.standard(name) {
-                if table.sha256.is_some() {
-                    return Err(error("sha256", "standard components are never pinned; remove `sha256`".into()));
-                }
-                if let Some(reason) = misspelt_tool(name, &table, &standard.description) {
-                    return Err(error("disabled_tools", reason));
-                }
-                table = with_defaults(table, &standard.description.grants).map_err(|reason| error("env", reason))?;
-            }
-            let grants = match resolve(name, &table, &context) {
-                Ok(grants) => Ok(Arc::new(grants)),
-                Err(GrantError::MissingSecret(secret)) => Err(secret),
-                Err(GrantError::Invalid { .. }) if table.enabled == Some(false) => continue,
-                Err(GrantError::Invalid { key, reason }) => return Err(error(key, reason)),
-            };
-            tables.insert(name.to_owned(), (table, grants));
         }
-        let workspace = context.boundaries.workspace.iter().map(|folder| folder.named.clone()).collect();
-        Ok(Self { config: Arc::new(config), workspace, tables, problems })
+        policy
+    }
+
+    /// The error is a key and what is wrong there, when the component cannot run without it.
+    fn add(&mut self, host: &Host, name: &str, context: &GrantContext) -> Result<(), (&'static str, String)> {
+        let mut table = self.config.components.get(name).cloned().unwrap_or_default();
+        if let Some(standard) = host.standard(name) {
+            if table.sha256.is_some() {
+                return Err(("sha256", "standard components are never pinned; remove `sha256`".into()));
+            }
+            if let Some(reason) = misspelt_tool(name, &table, &standard.description) {
+                return Err(("disabled_tools", reason));
+            }
+            table = with_defaults(table, &standard.description.grants).map_err(|reason| ("env", reason))?;
+        }
+        let mut grants = resolve(name, &table, context);
+        if let Err(GrantError::Invalid { .. } | GrantError::Unavailable { .. }) = grants {
+            if table.enabled == Some(false) {
+                return Ok(());
+            }
+            self.drop_faulty_grants(name, &mut table, context);
+            grants = resolve(name, &table, context);
+        }
+        let grants = match grants {
+            Ok(grants) => Ok(Arc::new(grants)),
+            Err(GrantError::MissingSecret(secret)) => Err(secret),
+            Err(GrantError::Invalid { key, reason } | GrantError::Unavailable { key, reason }) => {
+                return Err((key, reason));
+            }
+        };
+        self.tables.insert(name.to_owned(), (table, grants));
+        Ok(())
+    }
+
+    /// Settings and headers stay: without one, a component would run, and do something else than was meant.
+    fn drop_faulty_grants(&mut self, name: &str, table: &mut ComponentConfig, context: &GrantContext) {
+        let optional =
+            |key: &str| keys().iter().any(|it| it.name == key && !matches!(it.form, Form::Settings | Form::Headers));
+        table.granted.retain(|permission| {
+            let alone = ComponentConfig { granted: vec![permission.clone()], ..ComponentConfig::default() };
+            let (key, reason, is_mistake) = match resolve(name, &alone, context) {
+                Err(GrantError::Invalid { key, reason }) if optional(key) => (key, reason, true),
+                Err(GrantError::Unavailable { key, reason }) => (key, reason, false),
+                _ => return true,
+            };
+            self.fault_in(name, key, &format!("one `{key}` grant is not in effect: "), &reason, is_mistake);
+            false
+        });
+    }
+
+    fn fault_in(&mut self, name: &str, key: &str, consequence: &str, reason: &str, is_mistake: bool) {
+        let place = ["components", name, key];
+        if is_mistake && self.mistake.is_none() {
+            self.mistake = Some(self.config.error_at(&place, &format!("component `{name}`: {reason}")));
+        }
+        self.fault(Some(name), consequence, self.config.error_at(&place, reason), false);
+    }
+
+    fn fault(&mut self, component: Option<&str>, consequence: &str, error: anyhow::Error, is_mistake: bool) {
+        self.problems.push(Problem::new(component, &format!("{consequence}{error:#}")));
+        self.mistake = self.mistake.take().or(is_mistake.then_some(error));
     }
 
     /// A component's table with its defaults, and its grants or the secret that they lack.

@@ -2,24 +2,46 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use tokio::sync::watch;
 use tokio::task::{JoinSet, spawn_blocking};
-use toolcrib_model::{Digest, Lock, Skipped};
+use toolcrib_model::{Config, Connected, Digest, Lock, Skipped};
 
 use super::assemble::{Assembly, DescribeOutcomes};
 use super::code::Location;
 use super::discover::{DropIn, discover};
+use super::follow::{ConfigFollower, Reading};
+use super::revocation::Outstanding;
 use super::watch::Watcher;
 use super::{Code, DescribeOutcome, Loader, Policy, Problem, Snapshot};
+use crate::servers::{self, Registration};
+
+/// How often a fault is tried again. What mends one, such as a folder coming back, need not be a change to the home.
+const RETRY: Duration = Duration::from_secs(1);
+
+/// What the command line says in place of the config.
+#[derive(Default)]
+pub struct Overrides {
+    /// Unless it is empty.
+    pub workspace: Vec<PathBuf>,
+    pub read_only: bool,
+}
 
 pub struct Reloader {
+    overrides: Overrides,
+    /// The overriding workspace, as `toolcrib workspace` has changed it.
     workspace: Vec<PathBuf>,
     loader: Arc<Loader>,
-    /// The last config that was good, and what is wrong with the one on disk.
+    config: ConfigFollower,
+    reading: Reading,
     policy: Policy,
-    config_problem: Option<Problem>,
+    outstanding: Outstanding,
+    registration: Option<Arc<Registration>>,
+    /// A command's request that the next snapshot answers, and the last one that was answered.
+    request: Option<u64>,
+    confirmed: u64,
     drop_ins: Vec<DropIn>,
     outcomes: DescribeOutcomes,
     /// Code that should be described, and has not been started on.
@@ -29,13 +51,27 @@ pub struct Reloader {
 
 impl Reloader {
     /// Publishes the first snapshot. At start-up there is no last good config, so a bad one is an error.
-    pub fn start(workspace: &[PathBuf], loader: Arc<Loader>, published: watch::Sender<Arc<Snapshot>>) -> Result<Self> {
+    pub fn start(
+        overrides: Overrides,
+        loader: Arc<Loader>,
+        registration: Option<Arc<Registration>>,
+        published: watch::Sender<Arc<Snapshot>>,
+    ) -> Result<Self> {
         let (host, _lock) = (&loader.host, Lock::to_read(&loader.host.home));
+        let request = servers::requested(&host.home).ok();
+        let config = Config::load(&host.home, &toolcrib_capabilities::keys())?;
+        let workspace = Connected::load(&host.home)?.workspace_for(&host.home, &overrides.workspace);
         let mut reloader = Self {
-            policy: Policy::new(host, host.config()?, workspace)?,
-            workspace: workspace.to_owned(),
+            policy: Policy::new(host, overrides.apply_to(&config), &workspace)?,
+            config: ConfigFollower::new(config),
+            overrides,
+            workspace,
             loader,
-            config_problem: None,
+            reading: Reading::default(),
+            outstanding: Outstanding::default(),
+            registration,
+            request,
+            confirmed: 0,
             drop_ins: Vec::new(),
             outcomes: DescribeOutcomes::new(),
             wanted: Vec::new(),
@@ -55,12 +91,19 @@ impl Reloader {
                 let loader = Arc::clone(&self.loader);
                 describing.spawn(async move { (code.digest.clone(), loader.describe(&code).await) });
             }
+            let has_faults = self.reading.retry || self.request.is_some() || !self.policy.problems.is_empty();
+            let reason_to_reload = async {
+                tokio::select! {
+                    () = changes.begun() => {}
+                    () = tokio::time::sleep(RETRY), if has_faults => {}
+                }
+            };
             tokio::select! {
                 Some(described) = describing.join_next() => {
                     let (digest, outcome) = described?;
                     self.outcomes.entry(digest).and_modify(|(_, known)| *known = Some(outcome));
                 }
-                () = changes.begun() => {
+                () = reason_to_reload => {
                     changes.settled().await;
                     let reload = move || {
                         watcher.refresh();
@@ -76,19 +119,29 @@ impl Reloader {
 
     fn reload(&mut self) {
         let (host, _lock) = (&self.loader.host, Lock::to_read(&self.loader.host.home));
-        let policy = host.config().and_then(|config| Policy::new(host, config, &self.workspace));
-        self.config_problem = match policy {
-            Ok(policy) => {
-                self.policy = policy;
-                None
-            }
-            Err(error) => Some(Problem::new(None, &format!("keeping the last good config: {error:#}"))),
-        };
+        let request = servers::requested(&host.home);
+        self.reading = self.config.read(host);
+        match Connected::load(&host.home) {
+            Ok(connected) => self.workspace = connected.workspace_for(&host.home, &self.overrides.workspace),
+            Err(error) => self.failed_to_read(&error),
+        }
+        self.policy =
+            Policy::despite_faults(&self.loader.host, self.overrides.apply_to(&self.config.applied), &self.workspace);
         self.scan();
+        self.reading.retry |= request.is_err();
+        self.request = request.ok().filter(|_| !self.reading.unread);
+    }
+
+    fn failed_to_read(&mut self, error: &anyhow::Error) {
+        let problem = self.reading.problem.take().or(Some(format!("{error:#}")));
+        self.reading = Reading { problem, retry: true, unread: true };
     }
 
     fn scan(&mut self) {
-        self.drop_ins = discover(&self.loader.host, &self.loader.cache);
+        match discover(&self.loader.host, &self.loader.cache) {
+            Ok(drop_ins) => self.drop_ins = drop_ins,
+            Err(error) => self.failed_to_read(&error),
+        }
         let mut known = std::mem::take(&mut self.outcomes);
         for DropIn { name, path, digest } in &self.drop_ins {
             let Ok(digest) = digest else { continue };
@@ -113,10 +166,10 @@ impl Reloader {
         }
     }
 
-    fn publish(&self) {
+    fn publish(&mut self) {
         let previous = Arc::clone(&self.published.borrow());
         let mut snapshot = Assembly::run(&self.loader.host, &self.policy, &previous, &self.drop_ins, &self.outcomes);
-        snapshot.problems.extend(self.config_problem.clone());
+        snapshot.problems.extend(self.reading.problem.iter().map(|problem| Problem::new(None, problem)));
         for problem in snapshot.problems.iter().filter(|problem| !previous.problems.contains(problem)) {
             tracing::warn!("{problem}");
         }
@@ -128,5 +181,18 @@ impl Reloader {
             }
         }
         self.published.send_replace(Arc::new(snapshot));
+        self.outstanding.replace_with(&self.policy);
+        let confirm = |request: u64| self.registration.as_ref().is_none_or(|it| it.confirm(request).is_ok());
+        if let Some(request) = self.request.take_if(|request| *request == self.confirmed || confirm(*request)) {
+            self.confirmed = request;
+        }
+    }
+}
+
+impl Overrides {
+    fn apply_to(&self, config: &Config) -> Config {
+        let mut config = config.clone();
+        config.read_only |= self.read_only;
+        config
     }
 }

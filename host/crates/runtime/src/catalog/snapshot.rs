@@ -142,6 +142,9 @@ impl Snapshot {
         };
         match self.problems.iter().find(|problem| problem.component.as_deref().is_some_and(owns)) {
             Some(problem) => format!("{unknown} There is a problem with its {problem}"),
+            None if self.config.read_only && self.standard.iter().any(|standard| owns(standard.name)) => {
+                format!("{unknown} The server is read-only, so the tools that only write are left out.")
+            }
             None => unknown + &text::did_you_mean(name, self.tools.keys().map(String::as_str)),
         }
     }

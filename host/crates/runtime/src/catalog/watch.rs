@@ -55,7 +55,8 @@ impl Watcher {
         let components = fs::read_dir(self.home.components()).into_iter().flatten().flatten();
         let links =
             components.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink())).map(|entry| entry.path());
-        let mut files = vec![self.home.config(), self.home.components(), Secrets::path(&self.home)];
+        let request = crate::servers::request_file(&self.home);
+        let mut files = vec![self.home.config(), self.home.components(), Secrets::path(&self.home), request];
         files.extend(
             links.chain([self.home.config()]).filter_map(|link| Some(link.parent()?.join(fs::read_link(&link).ok()?))),
         );

@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
+use toolcrib_capabilities::journal::Report;
 use toolcrib_model::{Cause, Failure, text};
 use toolcrib_sandbox::{Call, Request, about_request};
 
-use super::{Runtime, Task};
+use super::{Runtime, Task, changes};
 use crate::CallObserver;
 use crate::audit::{Outcome, Record};
 use crate::catalog::Snapshot;
@@ -21,6 +22,24 @@ const LONGEST_AUDITED_ARGUMENTS: usize = 2000;
 /// When a call began, and who waits to hear how it ends.
 pub struct Observation(Instant, Vec<CallObserver>);
 
+/// What a call has left, if it ran.
+#[derive(Default)]
+pub struct Ending<'a> {
+    pub call: Option<&'a Call>,
+    /// What became of its changes, and what the caller is told of that.
+    pub report: Option<Report>,
+    pub note: Option<&'a str>,
+}
+
+impl Task<'_> {
+    pub fn record(&self, outcome: Outcome) -> Record<'_> {
+        let mut record = Record::new(self.name, &self.request);
+        (record.component, record.digest) = ((*self.component.name).into(), self.component.code.digest.as_str().into());
+        (record.outcome, record.arguments) = (outcome, self.arguments.as_deref().map(Into::into));
+        record
+    }
+}
+
 impl Runtime {
     pub(super) fn observe(&self, Task { name, request, .. }: &mut Task) -> Observation {
         let observers = self.catalog.loader.observers.iter();
@@ -30,17 +49,18 @@ impl Runtime {
     pub(super) fn finish_call<T>(
         &self,
         task: &Task,
-        call: Option<&Call>,
+        Ending { call, report, note }: Ending,
         Observation(started, observers): Observation,
         outcome: Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let Task { component, name, arguments, request } = task;
+        let Task { component, request, .. } = task;
         let (denied, more_denied) = call.map(|call| call.denials.take()).unwrap_or_default();
         let outcome = outcome.map_err(|mut failure| {
             if failure.cause == Cause::NeedsInput {
                 return failure;
             }
             failure.message = text::shorten(&failure.message, LONGEST_ERROR).into_owned();
+            failure.message.extend(note.into_iter().flat_map(|note| ["\n\n", note]));
             // The last denials are the likeliest to have caused the failure.
             let telling: Vec<_> = denied.iter().filter(|denial| !denial.is_incidental()).collect();
             for denial in &telling[telling.len().saturating_sub(MAX_DENIALS_SHOWN)..] {
@@ -61,13 +81,12 @@ impl Runtime {
             self.catalog.loader.observers.iter().for_each(|observer| observer.guest_stderr(&stderr));
         }
         let secrets = || component.grants.all.iter().flat_map(|grant| grant.secret_values());
-        let mut record = Record::new(name, request);
-        (record.component, record.digest) = ((*component.name).into(), component.code.digest.as_str().into());
+        let mut record =
+            task.record(outcome.as_ref().map_or_else(|failure| Outcome::Failed(failure.cause), |_| Outcome::Ok));
         record.duration_ms = started.elapsed().as_micros() as f64 / 1000.0;
-        record.outcome = outcome.as_ref().map_or_else(|failure| Outcome::Failed(failure.cause), |_| Outcome::Ok);
         record.denied = denied.into_iter().map(|denial| denial.without(secrets())).collect();
         record.more_denied = (more_denied > 0).then_some(more_denied);
-        record.arguments = arguments.as_deref().map(Into::into);
+        report.iter().for_each(|report| changes::add_to_record(report, &mut record));
         self.audit.record(&record);
         log(request, &record);
         observers.into_iter().for_each(|observer| observer(&record));
@@ -86,6 +105,10 @@ fn log(request: &Request, Record { component, tool, outcome, duration_ms, parent
 }
 
 /// Arguments as the audit trail keeps them, if the operator has asked it to.
+pub(super) fn audited_text(served: &Snapshot, arguments: &[u8]) -> Option<String> {
+    audited(served, || String::from_utf8_lossy(&arguments[..arguments.len().min(8 * LONGEST_AUDITED_ARGUMENTS)]).into())
+}
+
 pub(super) fn audited(served: &Snapshot, arguments: impl FnOnce() -> String) -> Option<String> {
     served.config.audit.arguments.then(|| text::shorten(&arguments(), LONGEST_AUDITED_ARGUMENTS).into_owned())
 }

@@ -1,6 +1,8 @@
 //! The one way into a component, for clients and for other components: find the tool, check the
 //! arguments, admit the call, hold it to its deadline, check the result, and audit it.
 
+mod arguments;
+mod changes;
 mod finish;
 mod output;
 mod perform;
@@ -12,13 +14,15 @@ mod updates;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use toolcrib_model::{Cause, Failure, Home, Size, ToolOutput};
-use toolcrib_sandbox::{Call, Program, Request, ToolCaller};
+use toolcrib_capabilities::journal::Journal;
+use toolcrib_model::{Cause, Content, Failure, Gauge, Home, Size, ToolOutput};
+use toolcrib_sandbox::{Call, Program, Request, ServerMemory, ToolCaller};
 
-use self::finish::audited;
+use self::finish::{Ending, audited, audited_text};
 pub use self::output::Output;
 use self::perform::Task;
 pub use self::prompts::{Messages, Subject, Suggestions};
@@ -26,17 +30,23 @@ pub use self::resources::ResourceList;
 use self::updates::ChangeFeed;
 pub use self::updates::{ChangeListener, Subscription};
 use crate::admission::MAX_RUNNING;
-use crate::audit::{Audit, Record};
-use crate::catalog::{Catalog, Loader, Snapshot, Tool};
-use crate::{Host, Observer};
+use crate::audit::{self, Audit, Record, Running};
+use crate::catalog::{Catalog, Loader, Overrides, Snapshot, Tool};
+use crate::servers::Registration;
+use crate::{Host, Observer, machine};
 
-/// As much as a client may send. Parsed, they can take many times this of the host's memory.
+/// As much as a client may send.
 const LARGEST_NESTED_ARGUMENTS: Size = Size(16 << 20);
 
 /// Serves a home's tools, resources and prompts, and follows changes to its config and components.
 pub struct Runtime {
     catalog: Catalog,
     audit: Audit,
+    /// The calls in flight that may change something. Absent where the home cannot be written.
+    announced: Option<Arc<Running>>,
+    journal: Arc<Journal>,
+    /// With the budget that holds unless the config has one.
+    memory: ServerMemory,
     change_feed: ChangeFeed,
     /// The places that clients' calls run in.
     running: Arc<Semaphore>,
@@ -45,14 +55,21 @@ pub struct Runtime {
 /// The options of a [`Runtime`].
 pub struct Builder {
     host: Host,
-    workspace: Vec<PathBuf>,
+    overrides: Overrides,
     observers: Vec<Arc<dyn Observer>>,
 }
 
 impl Builder {
     /// Absolute folders that replace the config's workspace.
-    pub fn workspace(self, workspace: Vec<PathBuf>) -> Self {
-        Self { workspace, ..self }
+    pub fn workspace(mut self, workspace: Vec<PathBuf>) -> Self {
+        self.overrides.workspace = workspace;
+        self
+    }
+
+    /// With `true`, no component changes a file or a document, whatever the config says.
+    pub fn read_only(mut self, read_only: bool) -> Self {
+        self.overrides.read_only = read_only;
+        self
     }
 
     /// Adds an observer of calls and compiles.
@@ -63,9 +80,19 @@ impl Builder {
 
     /// Reads the home, and fails if its config is not valid. It must be called within a Tokio runtime.
     pub fn build(self) -> anyhow::Result<Arc<Runtime>> {
-        let (audit, running) = (Audit::new(&self.host.home), Semaphore::new(MAX_RUNNING as usize).into());
-        let catalog = Catalog::open(Loader::observed(self.host, self.observers), &self.workspace)?;
-        Ok(Arc::new(Runtime { catalog, audit, change_feed: ChangeFeed::default(), running }))
+        let home = self.host.home.clone();
+        audit::recover(&home);
+        // Before the config is read, so that a command either waits for this server or has finished already.
+        let registration = Registration::begin(&home).map(Arc::new);
+        Ok(Arc::new(Runtime {
+            announced: registration.as_ref().map(|registration| Running::new(&home, &registration.liveness.name)),
+            catalog: Catalog::open(Loader::observed(self.host, self.observers), self.overrides, registration)?,
+            audit: Audit::new(&home),
+            journal: Journal::new(&home),
+            memory: ServerMemory { used: Gauge::default(), budget: machine::default_memory_budget() },
+            change_feed: ChangeFeed::default(),
+            running: Semaphore::new(MAX_RUNNING as usize).into(),
+        }))
     }
 }
 
@@ -87,11 +114,8 @@ impl ToolCaller for Runtime {
                     "The arguments for `{name}` are over {LARGEST_NESTED_ARGUMENTS}. Pass less, or write the data to a file."
                 )));
             }
-            let unreadable =
-                |error| Cause::BadArguments.saying(format!("The arguments for `{name}` are not JSON: {error}"));
-            let arguments = serde_json::from_str(&arguments).map_err(unreadable)?;
             let check = |tool: &Tool, output| output::check(tool, &output).map(|_| output);
-            self.call_tool(&name, arguments, request, check).await
+            self.call_tool(&name, arguments.into(), request, check).await.map(|(output, _)| output)
         })
     }
 }
@@ -99,7 +123,7 @@ impl ToolCaller for Runtime {
 impl Runtime {
     /// Starts to describe a runtime for a host.
     pub fn builder(host: Host) -> Builder {
-        Builder { host, workspace: Vec::new(), observers: Vec::new() }
+        Builder { host, overrides: Overrides::default(), observers: Vec::new() }
     }
 
     /// What is served.
@@ -114,37 +138,63 @@ impl Runtime {
 
     /// Calls a tool by the name that clients use, under its grants and limits, and audits the call.
     pub async fn call(self: &Arc<Self>, name: &str, arguments: Value, request: Request) -> Result<Output, Failure> {
-        self.call_tool(name, arguments, request, output::for_client).await
+        self.call_with_json(name, arguments.to_string().into(), request).await
+    }
+
+    /// The same, with arguments that are still JSON text. Parsing them counts against the call's limits.
+    pub async fn call_with_json(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: Bytes,
+        request: Request,
+    ) -> Result<Output, Failure> {
+        let (mut output, note) = self.call_tool(name, arguments, request, output::for_client).await?;
+        output.content.extend(note.map(Content::Text));
+        Ok(output)
     }
 
     async fn call_tool<T: Send + 'static>(
         self: &Arc<Self>,
         name: &str,
-        mut arguments: Value,
+        text: Bytes,
         request: Request,
         finish: fn(&Tool, ToolOutput) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
+    ) -> Result<(T, Option<String>), Failure> {
         let served = self.snapshot_for(name, &request).await?;
         let Some(tool) = served.tools.get(name) else {
             self.audit.record(&Record::new(name, &request));
             return Err(Cause::UnknownTool.saying(served.explain_unknown(name)));
         };
-        let audited = audited(&served, || arguments.to_string());
-        let mut task = Task { component: &tool.component, name, arguments: audited, request };
+        let (size, read_only) = (text.len(), tool.described().is_read_only());
+        let mut task = Task {
+            size,
+            read_only,
+            ..Task::new(&served, &tool.component, name, audited_text(&served, &text), request)
+        };
 
-        if let Err(errors) = tool.schemas().and_then(|schemas| schemas.input.accept(&mut arguments)) {
-            let refusal = Cause::BadArguments.saying(format!("Invalid arguments for `{name}`:\n{errors}"));
-            let observation = self.observe(&mut task);
-            return self.finish_call(&task, None, observation, Err(refusal));
-        }
-        let (called, served, arguments) = (Arc::clone(tool), Arc::clone(&served), arguments.to_string());
+        let checked = arguments::are_quick_to_check(tool, &text).then(|| arguments::check(tool, &text, &mut |_| true));
+        let checked = match checked.transpose() {
+            Ok(checked) => checked,
+            Err(refusal) => {
+                let observation = self.observe(&mut task);
+                return self.finish_call(&task, Ending::default(), observation, Err(refusal));
+            }
+        };
+        let (called, snapshot) = (Arc::clone(tool), Arc::clone(&served));
         let work = move |program: Arc<Program>, call: Arc<Call>| async move {
+            let arguments = match checked {
+                Some(checked) => checked,
+                None => arguments::check_within(&call, &called, &text).await?,
+            };
             let mut output = program.call(&call, &called.described().name, &arguments).await?;
-            provided::verify_content(&served, &called.component, &mut output.content)?;
+            if !output::is_quick_to_check(&called, &output) {
+                call.leave_shared_thread().await;
+            }
+            provided::verify_content(&snapshot, &called.component, &mut output.content)?;
             finish(&called, output)
         };
-        let outcome = self.perform(task, work).await;
-        if tool.described().annotations.is_none_or(|hints| hints.read_only_hint != Some(true)) {
+        let outcome = self.perform_with_note(task, work).await;
+        if !read_only {
             self.change_feed.report(&tool.component);
         }
         outcome

@@ -1,8 +1,7 @@
 //! Checks what a tool returned before anyone sees it.
 
 use serde_json::Value;
-use toolcrib_model::ToolOutput;
-use toolcrib_model::{Cause, Content, Failure, Size};
+use toolcrib_model::{Cause, Content, Failure, Limits, Size, ToolOutput};
 
 use crate::catalog::Tool;
 
@@ -15,6 +14,13 @@ pub struct Output {
     pub content: Vec<Content>,
     /// It matches the tool's output schema, if there is one.
     pub structured: Option<Value>,
+}
+
+/// Whether checking a result holds nobody up.
+pub fn is_quick_to_check(tool: &Tool, output: &ToolOutput) -> bool {
+    let schema = tool.schemas().ok().and_then(|schemas| schemas.output.as_ref());
+    let length = output.structured.as_ref().map_or(0, String::len);
+    schema.map_or(length <= Limits::default().max_result.bytes(), |schema| schema.is_quick_for(length))
 }
 
 /// Checks a result against its schema, and returns its structured content.

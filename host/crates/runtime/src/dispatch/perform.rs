@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use toolcrib_capabilities::calls::Calls;
 use toolcrib_capabilities::client;
-use toolcrib_model::{Cause, Failure};
-use toolcrib_sandbox::{Call, Program, Request};
+use toolcrib_model::{Cause, Config, Failure};
+use toolcrib_sandbox::{Call, Program, Request, ServerMemory};
 
-use super::Runtime;
-use crate::catalog::Component;
+use super::finish::Ending;
+use super::{Runtime, changes};
+use crate::audit::Outcome;
+use crate::catalog::{Component, Snapshot};
 use crate::schedule;
 
 /// What is being asked of a component, as the audit trail names it.
@@ -18,25 +20,69 @@ pub struct Task<'a> {
     pub name: &'a str,
     /// Recorded only if the operator has asked for arguments.
     pub arguments: Option<String>,
+    /// Of the arguments, which are held while the call waits.
+    pub size: usize,
+    /// Whether its component says that it changes nothing.
+    pub read_only: bool,
+    pub config: &'a Config,
     pub request: Request,
+}
+
+impl<'a> Task<'a> {
+    /// One that should only read, such as that of a resource.
+    pub fn new(
+        served: &'a Snapshot,
+        component: &'a Component,
+        name: &'a str,
+        arguments: Option<String>,
+        request: Request,
+    ) -> Self {
+        Self { component, name, arguments, size: 0, read_only: true, config: &served.config, request }
+    }
+
+    /// Only a standard component is taken at its word.
+    pub fn may_change(&self) -> bool {
+        !(self.read_only && self.component.standard) && self.component.grants.may_change()
+    }
 }
 
 impl Runtime {
     /// Runs `work` on a component under its limits, and audits it.
     pub(super) async fn perform<T, F>(
         self: &Arc<Self>,
-        mut task: Task<'_>,
+        task: Task<'_>,
         work: impl FnOnce(Arc<Program>, Arc<Call>) -> F,
     ) -> Result<T, Failure>
     where
         T: Send + 'static,
         F: Future<Output = Result<T, Failure>> + Send + 'static,
     {
-        let observation = self.observe(&mut task);
+        self.perform_with_note(task, work).await.map(|(done, _)| done)
+    }
+
+    /// The same, with what the caller should know about its changes.
+    pub(super) async fn perform_with_note<T, F>(
+        self: &Arc<Self>,
+        mut task: Task<'_>,
+        work: impl FnOnce(Arc<Program>, Arc<Call>) -> F,
+    ) -> Result<(T, Option<String>), Failure>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, Failure>> + Send + 'static,
+    {
+        let (observation, recording) = (self.observe(&mut task), self.record_changes(&mut task));
+        let memory = ServerMemory {
+            used: self.memory.used.clone(),
+            budget: task.config.memory_budget.unwrap_or(self.memory.budget),
+        };
+        let arguments_held = memory.take(task.size);
+        task.request.memory = Some(memory);
         let Task { component, request, .. } = &task;
-        let mut made = None;
+        let (mut made, mut announced) = (None, None);
         let attempt = async {
-            let slot = (request.depth == 0).then(|| component.queue.join()).transpose()?;
+            let _held = arguments_held?;
+            let slot =
+                (request.depth == 0).then(|| component.queue.join(task.size, &component.grants.limits)).transpose()?;
             let program = request.wait_for_compile(self.catalog.loader.program(&component.code)).await?;
             let unloadable = |error| {
                 Cause::Unavailable.saying(format!("The component `{}` could not be loaded: {error:#}", component.name))
@@ -51,6 +97,14 @@ impl Runtime {
                 None if request.parent.as_ref().is_some_and(|parent| self.may_lead(component, parent)) => None,
                 None => Some(component.queue.admit_nested(call).await?),
             };
+            if call.grants.revoked.is_cancelled() {
+                return Err(call.interruption());
+            }
+            announced = self
+                .announced
+                .as_ref()
+                .filter(|_| task.may_change())
+                .and_then(|it| it.begin(&task.record(Outcome::Running)));
             // The admission lasts as long as the instance does, even after the reply has gone.
             let work = work(Arc::clone(&program), Arc::clone(call));
             let admitted = async move {
@@ -65,7 +119,16 @@ impl Runtime {
             outcome
         };
         let outcome = attempt.await;
-        self.finish_call(&task, made.as_deref(), observation, outcome)
+        let report = match recording.zip(made.as_deref()) {
+            Some((recording, call)) => recording.end(call, outcome.as_ref().err()).await,
+            None => None,
+        };
+        let note = report.as_ref().and_then(changes::note);
+        let ending = Ending { call: made.as_deref(), report, note: note.as_deref() };
+        let outcome = self.finish_call(&task, ending, observation, outcome);
+        // Only now that the trail has the call.
+        drop(announced);
+        outcome.map(|done| (done, note))
     }
 
     /// Whether a call to `from` may come, directly or through others, to call the component `to`.

@@ -58,12 +58,14 @@ impl Runtime {
             |reason| Cause::BadArguments.saying(format!("Invalid arguments for the prompt `{name}`: {reason}"));
         let arguments = accept(prompt.described(), arguments).map_err(invalid)?;
         let recorded = audited(&served, || json!({"name": name, "arguments": arguments}).to_string());
-        let task = Task { component: &prompt.component, name: "prompts/get", arguments: recorded, request };
+        let arguments = arguments.to_string();
+        let task =
+            Task { size: arguments.len(), ..Task::new(&served, &prompt.component, "prompts/get", recorded, request) };
 
         let (own, own_name, served) =
             (Arc::clone(&prompt.component), prompt.described().name.clone(), Arc::clone(&served));
         let work = move |program: Arc<Program>, call: Arc<Call>| async move {
-            let json = program.get_prompt(&call, &own_name, &arguments.to_string()).await?;
+            let json = program.get_prompt(&call, &own_name, &arguments).await?;
             let mut messages: Vec<Value> = provided::parse(&own, &json)?;
             for block in messages.iter_mut().filter_map(|message| message.get_mut("content")) {
                 provided::verify_block(&served, &own, block)?;
@@ -84,12 +86,9 @@ impl Runtime {
         let (component, reference) = subject.resolve(&served)?;
         parameters["ref"] = reference;
         let parameters = parameters.to_string();
-        let task = Task {
-            component,
-            name: "completion/complete",
-            arguments: audited(&served, || parameters.clone()),
-            request,
-        };
+        let recorded = audited(&served, || parameters.clone());
+        let task =
+            Task { size: parameters.len(), ..Task::new(&served, component, "completion/complete", recorded, request) };
         let work =
             move |program: Arc<Program>, call: Arc<Call>| async move { program.complete(&call, &parameters).await };
         let mut values = self.perform(task, work).await?;

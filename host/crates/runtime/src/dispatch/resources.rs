@@ -1,4 +1,4 @@
-//! ResourceList and reading resources.
+//! Listing and reading resources.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -70,7 +70,8 @@ impl Runtime {
             return Err(Cause::TimedOut.saying("it is still being compiled"));
         }
         request.deadline = Some(request.clock().now() + LISTING_TIME);
-        let (task, own) = (Task { component, name: "resources/list", arguments: None, request }, Arc::clone(component));
+        let served = self.catalog.current();
+        let (task, own) = (Task::new(&served, component, "resources/list", None, request), Arc::clone(component));
         let work = move |program: Arc<Program>, call: Arc<Call>| async move {
             let mut found: Vec<Resource> = provided::parse(&own, &program.list_resources(&call).await?)?;
             found.truncate(MAX_LISTED);
@@ -104,12 +105,8 @@ impl Runtime {
         let Some((component, inward)) = owner.and_then(|owner| Some((owner, owner.schemes.inward(uri)?))) else {
             return Ok(None);
         };
-        let task = Task {
-            component,
-            name: method,
-            arguments: super::audited(&served, || json!({"uri": uri}).to_string()),
-            request,
-        };
+        let task =
+            Task::new(&served, component, method, super::audited(&served, || json!({"uri": uri}).to_string()), request);
         let own = Arc::clone(component);
         let work = move |program: Arc<Program>, call: Arc<Call>| async move {
             let Some(json) = program.read_resource(&call, &inward).await? else { return Ok(None) };

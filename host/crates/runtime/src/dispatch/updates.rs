@@ -28,7 +28,6 @@ const BACKLOG: usize = 64;
 pub struct ChangeFeed(broadcast::Sender<Arc<Component>>);
 
 /// Hears of calls that may have changed a component's resources.
-
 pub struct ChangeListener {
     reports: broadcast::Receiver<Arc<Component>>,
     /// A wanted report has arrived, and `next` has not yet returned for it.

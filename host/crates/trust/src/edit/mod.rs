@@ -1,7 +1,7 @@
 //! Changes to one component's table in `config.toml`. The rest of the file stays as the operator wrote it.
 
 mod comments;
-mod lists;
+pub(crate) mod lists;
 
 use anyhow::{Context, Result, bail};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value, value};
@@ -24,8 +24,16 @@ pub struct Edit<'a> {
 
 impl<'a> Edit<'a> {
     pub fn begin(host: &'a Host, component: &'a str) -> Result<Self> {
-        let _lock = Lock::to_change(&host.home)?;
-        let config = host.config()?;
+        Self::of(host, component, Lock::to_change(&host.home)?, host.config()?)
+    }
+
+    /// For an edit that grants nothing, which must work even if the config has mistakes outside this table.
+    pub fn begin_taking_away(host: &'a Host, component: &'a str) -> Result<Self> {
+        let lock = Lock::to_change(&host.home)?;
+        Self::of(host, component, lock, read_despite_mistakes(host, Config::read(&host.home)?, component)?)
+    }
+
+    fn of(host: &'a Host, component: &'a str, _lock: Lock, config: Config) -> Result<Self> {
         let (document, configured) = (config.text().parse()?, Configured::of(host, &config, component));
         Ok(Self { host, component, config, configured, document, _lock })
     }
@@ -84,15 +92,17 @@ impl<'a> Edit<'a> {
 
     /// Why a server would refuse the config as it now is.
     pub fn check(&self) -> Result<()> {
-        Policy::new(self.host, self.edited()?, &[]).map(drop)
+        let edited = Config::parse(self.edited_text(), self.host.home.config(), &toolcrib_capabilities::keys())?;
+        Policy::new(self.host, self.host.with_connected(edited)?, &[]).map(drop)
     }
 
     /// Writes the file, and returns what it now says.
     pub fn write(&self) -> Result<Config> {
-        let (edited, path) = (self.edited()?, self.host.home.config());
+        let (edited, path) =
+            (read_despite_mistakes(self.host, self.edited_text(), self.component)?, self.host.home.config());
         if edited.text() != self.config.text() {
             // An editor takes no lock.
-            if self.host.config()?.text() != self.config.text() {
+            if Config::read(&self.host.home)? != self.config.text() {
                 bail!("{} was changed meanwhile; try again", path.display());
             }
             disk::write_atomically(&path, edited.text().as_bytes())
@@ -101,9 +111,8 @@ impl<'a> Edit<'a> {
         Ok(edited)
     }
 
-    fn edited(&self) -> Result<Config> {
-        let text = comments::carry_over(self.config.text(), &self.document.to_string());
-        Config::parse(text, self.host.home.config(), &toolcrib_capabilities::keys())
+    fn edited_text(&self) -> String {
+        comments::carry_over(self.config.text(), &self.document.to_string())
     }
 
     fn defaults(&self) -> Vec<Permission> {
@@ -139,6 +148,15 @@ impl<'a> Edit<'a> {
         let table = self.document["components"][self.component].or_insert(value(InlineTable::new()));
         table.as_table_like_mut().expect("the config was parsed, so this is a table")
     }
+}
+
+fn read_despite_mistakes(host: &Host, text: String, component: &str) -> Result<Config> {
+    let keys = toolcrib_capabilities::keys();
+    let config = Config::parse(text.clone(), host.home.config(), &keys).or_else(|error| {
+        let valid = Config::valid_parts(&text, &host.home, &keys).filter(|(_, faulty)| !faulty.contains(component));
+        valid.map(|(config, _)| config).ok_or(error)
+    })?;
+    Ok(host.with_connected(config.clone()).unwrap_or(config))
 }
 
 fn insert(table: &mut dyn TableLike, permission: &Permission) {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-#[derive(Default)]
+/// Clones share the count.
+#[derive(Clone, Default)]
 pub struct Gauge(Arc<AtomicUsize>);
 
 /// Given back when dropped.
@@ -25,10 +26,12 @@ impl Gauge {
 }
 
 impl Share {
-    /// False if `more` takes the total past `limit`; the share should then be dropped.
+    /// False, with nothing taken, if `more` would take the total past `limit`.
     pub fn grow(&mut self, more: usize, limit: usize) -> bool {
-        self.amount += more;
-        self.total.fetch_add(more, Ordering::Relaxed) + more <= limit
+        let add = |total: usize| total.checked_add(more).filter(|total| *total <= limit);
+        let fits = self.total.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok();
+        self.amount += if fits { more } else { 0 };
+        fits
     }
 }
 
