@@ -2,10 +2,7 @@
 
 use toolcrib_sdk::{Result, data, fail};
 
-use crate::canvas::Canvas;
-use crate::{bars, histogram, pie, points};
-
-/// There are this many colours that can be told apart.
+/// The default palette has this many distinct colours.
 pub const MAX_SERIES: usize = 20;
 /// Far more than there are pixels to show, and still drawn in about a second.
 pub const MAX_VALUES: usize = 500_000;
@@ -59,7 +56,7 @@ impl Series {
     }
 }
 
-// A column of a query may hold years, or a NULL group.
+// Labels often come from a query's column, which may hold years or NULL.
 #[data]
 #[serde(untagged)]
 pub enum Label {
@@ -96,16 +93,10 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub fn draw(&self) -> Result<Canvas> {
+    pub fn validate(&self) -> Result<()> {
         self.check_options()?;
         self.check_lengths()?;
-        self.check_values()?;
-        match self.kind {
-            Kind::Line | Kind::Scatter => points::draw(self),
-            Kind::Bar => bars::draw(self),
-            Kind::Histogram => Ok(histogram::draw(self)),
-            Kind::Pie => pie::draw(self),
-        }
+        self.check_values()
     }
 
     pub fn size(&self) -> (u32, u32) {

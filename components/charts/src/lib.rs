@@ -12,6 +12,7 @@ mod histogram;
 mod numbers;
 mod pie;
 mod points;
+mod render;
 mod scale;
 #[cfg(test)]
 mod tests;
@@ -65,7 +66,7 @@ fn draw_chart(
     #[schemars(length(max = 4096))]
     path: Option<String>,
 ) -> Result<Output> {
-    // Also keeps a slip of the caller's from replacing the file that the data came from.
+    // This check also stops a mistaken `path` from overwriting the file that the data came from.
     if let Some(path) = path.as_ref().filter(|path| !path.to_ascii_lowercase().ends_with(".png")) {
         fail!("`path` must end in .png, the only format drawn, but it is {path:?}.");
     }
@@ -83,7 +84,7 @@ fn draw_chart(
         width,
         height,
     };
-    let canvas = chart.draw()?;
+    let canvas = render::render(&chart)?;
     let png = canvas.to_png()?;
     let (width, height) = canvas.size();
     let mut summary = vec![format!("Drew a {} of {width}×{height} pixels.", kind.name())];

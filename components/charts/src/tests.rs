@@ -2,6 +2,7 @@
 
 use crate::canvas::{self, MAX_PNG_BYTES};
 use crate::chart::{Chart, Kind, Series};
+use crate::render::render;
 
 const KINDS: [Kind; 5] = [Kind::Line, Kind::Bar, Kind::Scatter, Kind::Histogram, Kind::Pie];
 
@@ -15,7 +16,7 @@ fn chart(kind: Kind, values: &[f64]) -> Chart {
 }
 
 fn pixels(chart: &Chart) -> Vec<[u8; 3]> {
-    let png = chart.draw().unwrap().to_png().unwrap();
+    let png = render(chart).unwrap().to_png().unwrap();
     assert!(png.len() <= MAX_PNG_BYTES);
     let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
@@ -29,7 +30,7 @@ fn area_of(pixels: &[[u8; 3]], series: usize) -> f64 {
 }
 
 fn refusal(chart: &Chart) -> String {
-    chart.draw().err().expect("it is refused").message().to_owned()
+    render(chart).err().expect("it is refused").message().to_owned()
 }
 
 #[test]
@@ -87,7 +88,7 @@ fn a_null_leaves_a_gap_in_a_line() {
 
 #[test]
 fn what_the_picture_cannot_show_is_noted() {
-    let notes = |chart: Chart| chart.draw().unwrap().into_notes().join(" ");
+    let notes = |chart: Chart| render(&chart).unwrap().into_notes().join(" ");
     assert_eq!(notes(Chart { title: "Größe, Цена, €, 北京, 서울, قطر".into(), ..chart(Kind::Bar, &[1.0]) }), "");
     assert!(notes(Chart { title: "कख".into(), ..chart(Kind::Bar, &[1.0]) }).contains("cannot show कख"));
     assert!(notes(chart(Kind::Bar, &[3.0, 12_000.0, 4.2e9])).contains("`log_scale` would show them"));

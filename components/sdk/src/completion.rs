@@ -14,7 +14,7 @@
 use serde_json::Value;
 
 use crate::Result;
-use crate::offer::{Offer, Texts, choices};
+use crate::schema::{Texts, choices};
 
 /// A function that suggests values, best first.
 pub type Completer = fn(&Typed) -> Result<Vec<String>>;
@@ -65,15 +65,13 @@ impl Request {
         (request["ref"]["name"] == reference || request["ref"]["uri"] == reference).then_some(Self(request))
     }
 
-    pub fn answer(mut self, offer: &Offer) -> Result<Vec<String>> {
+    pub fn answer(mut self, completers: &[(&str, Completer)], schema: fn() -> Value) -> Result<Vec<String>> {
         let others = self.0.pointer_mut("/context/arguments").map(Value::take).unwrap_or_default();
         let [name, text] = ["name", "value"].map(|key| self.0["argument"][key].as_str().unwrap_or_default());
         let typed = Typed { text: text.into(), others: serde_json::from_value(others).unwrap_or_default() };
-        match offer.completers.iter().find(|(parameter, _)| *parameter == name) {
+        match completers.iter().find(|(parameter, _)| *parameter == name) {
             Some((_, completer)) => completer(&typed),
-            None => {
-                Ok(typed.matching(choices(&(offer.schema)()["properties"][name]).into_iter().map(|(text, _)| text)))
-            }
+            None => Ok(typed.matching(choices(&schema()["properties"][name]).into_iter().map(|(text, _)| text))),
         }
     }
 }

@@ -105,7 +105,7 @@ impl<C: Offers> completions::Guest for C {
         let templates = C::RESOURCES.iter().map(|resource| (resource.uri, &resource.offer));
         for (reference, offer) in prompts.chain(templates) {
             if let Some(request) = Request::about(reference, &request) {
-                return request.answer(offer).map_err(failure);
+                return request.answer(offer.completers, offer.schema).map_err(failure);
             }
         }
         Ok(Vec::new())

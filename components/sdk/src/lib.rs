@@ -38,6 +38,7 @@ mod offer;
 mod output;
 pub mod prompt;
 pub mod resource;
+mod schema;
 
 pub use error::{Error, Result};
 pub use output::{Output, Record, Reply, WithText};

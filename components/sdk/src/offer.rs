@@ -1,17 +1,12 @@
 //! What resources and prompts share: MCP gives them their arguments as text.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Result;
 use crate::completion::Completer;
-use crate::definition::{input_schema, unwrap_lines};
-
-/// Arguments by name.
-pub type Texts = BTreeMap<String, String>;
+use crate::schema::{Texts, input_schema, type_of, unwrap_lines};
 
 pub struct Offer {
     pub name: &'static str,
@@ -40,22 +35,6 @@ pub fn parse_texts<T: DeserializeOwned + JsonSchema>(texts: Texts) -> Result<T> 
         arguments.insert(name, value);
     }
     Ok(serde_json::from_value(arguments.into()).map_err(|error| format!("Invalid arguments: {error}"))?)
-}
-
-/// A schema's type, leaving aside that it may be null.
-pub(crate) fn type_of(schema: &Value) -> Option<&str> {
-    match &schema["type"] {
-        Value::Array(kinds) => kinds.iter().filter_map(Value::as_str).find(|kind| *kind != "null"),
-        kind => kind.as_str(),
-    }
-}
-
-/// The texts that an enum's schema allows, each with its variant's doc comment. Empty for other schemas.
-pub(crate) fn choices(schema: &Value) -> Vec<(&str, Option<&str>)> {
-    let items = |key| schema[key].as_array().into_iter().flatten();
-    let own = schema["const"].as_str().map(|text| (text, schema["description"].as_str()));
-    let plain = items("enum").filter_map(|text| Some((text.as_str()?, None)));
-    own.into_iter().chain(plain).chain(items("oneOf").chain(items("anyOf")).flat_map(choices)).collect()
 }
 
 #[cfg(test)]

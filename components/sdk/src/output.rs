@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::bindings::toolcrib::tool::types::{self, Content, Media};
-use crate::definition::output_schema;
 use crate::resource::{Contents, Link};
+use crate::schema::output_schema;
 use crate::{Error, Result};
 
 /// A tool's return type: a [`data`](crate::data) struct, a string, number, boolean or list

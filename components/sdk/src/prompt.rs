@@ -14,8 +14,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::bindings::toolcrib::tool::types::{Content, Media};
-use crate::definition::parse_arguments;
-use crate::offer::{Offer, Texts};
+use crate::offer::Offer;
+use crate::schema::{Texts, parse_arguments};
 use crate::{Error, Output, Result};
 
 /// A conversation. Each turn is a text, or an [`Output`] with pictures, sounds and resources.

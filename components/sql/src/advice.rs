@@ -2,11 +2,10 @@
 
 use toolcrib_sdk::database::Error;
 
+use crate::names::comma_list;
 use crate::schema::{self, Table};
 use crate::source::{self, Source};
 
-/// A list of names in a message stops about here.
-const MAX_LISTING_CHARACTERS: usize = 2_000;
 /// More tables than one query usually joins.
 const MAX_TABLES_SHOWN: usize = 10;
 /// Names are compared this far, because the comparison is quadratic.
@@ -27,25 +26,12 @@ pub fn explain(error: &Error, query: &str, source: &Source) -> String {
     } else if message.contains("syntax error") || message.contains("no such function") {
         "The dialect is SQLite. To list tables and columns use describe_database.".into()
     } else if message.contains("not a database") || message.contains("database is locked") {
-        return unreadable(&source.name, error);
+        return source::unreadable(&source.name, error);
     } else {
         String::new()
     };
     let stop = if message.ends_with('?') { "" } else { "." };
     format!("{message}{stop} {advice}").trim_end().into()
-}
-
-/// Why a database as a whole cannot be read.
-pub fn unreadable(name: &str, error: &Error) -> String {
-    let message = error.to_string();
-    let advice = if message.contains("not a database") {
-        " It is encrypted, or is not a SQLite file. For CSV, JSON and spreadsheets use read_file."
-    } else if message.contains("database is locked") {
-        " Another program is writing to it: try again shortly."
-    } else {
-        ""
-    };
-    format!("Cannot read `{name}`: {}.{advice}", message.trim_end_matches('.'))
 }
 
 /// The name after `lead`, without its qualifier, its quotes or SQLite's remarks.
@@ -92,28 +78,13 @@ fn as_written(name: &str) -> String {
     if plain { name.into() } else { schema::quoted(name) }
 }
 
-/// So that the likely name survives when the list is cut.
+/// Sorts by edit distance from `missing`, so that the likely name stays in a truncated list.
 fn nearest_first<'a>(missing: &str, names: impl Iterator<Item = &'a str>) -> String {
     let comparable = |name: &str| name.chars().take(MAX_COMPARED_CHARACTERS).collect::<String>().to_lowercase();
     let missing = comparable(missing);
     let mut names: Vec<_> = names.collect();
     names.sort_by_cached_key(|name| strsim::osa_distance(&missing, &comparable(name)));
-    listing(&names.into_iter().map(as_written).collect::<Vec<_>>())
-}
-
-/// The items with commas between them, and a count of those that do not fit.
-pub fn listing(items: &[String]) -> String {
-    let mut used = 0;
-    let fits = |item: &&String| {
-        used += item.chars().count() + ", ".len();
-        used <= MAX_LISTING_CHARACTERS
-    };
-    let shown = items.iter().take_while(fits).count();
-    match items.len() - shown {
-        0 => items.join(", "),
-        rest if shown == 0 => format!("{rest} with very long names"),
-        rest => format!("{} and {rest} more", items[..shown].join(", ")),
-    }
+    comma_list(&names.into_iter().map(as_written).collect::<Vec<_>>())
 }
 
 #[cfg(test)]

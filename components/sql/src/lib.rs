@@ -3,6 +3,7 @@
 
 mod advice;
 mod cell;
+mod names;
 mod overview;
 mod page;
 mod parameters;

@@ -9,7 +9,7 @@ use crate::page::MAX_CHARACTERS;
 use crate::schema::{self, Table};
 use crate::source::{self, Source};
 
-/// Row counts are a courtesy, and must not hold up the schema of a large database.
+/// Row counts are optional, and must not delay the schema of a large database.
 const COUNTING_TIME: Duration = Duration::from_secs(2);
 
 #[data]
@@ -43,7 +43,7 @@ pub fn describe(database: Option<&str>, only: Option<&str>, offset: usize) -> Re
         }
     }
     let Source { name, database } = Source::open(database)?;
-    let mut tables = schema::tables(&database).map_err(|error| advice::unreadable(&name, &error))?;
+    let mut tables = schema::tables(&database).map_err(|error| source::unreadable(&name, &error))?;
     if let Some(only) = only {
         let Some(at) = tables.iter().position(|table| table.name.eq_ignore_ascii_case(only)) else {
             fail!("There is no table `{only}` in `{name}`. {}", advice::real_tables(only, &tables));

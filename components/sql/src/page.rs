@@ -3,8 +3,8 @@
 use toolcrib_sdk::database::{Rows, Value, Window};
 use toolcrib_sdk::{Result, data, fail};
 
-use crate::advice::listing;
 use crate::cell::{self, Cell};
+use crate::names::comma_list;
 
 /// Numbers tokenise badly, and this much of them still stays within clients' 25,000 tokens.
 pub const MAX_CHARACTERS: usize = 40_000;
@@ -76,7 +76,7 @@ pub fn piece(Rows { columns, mut rows, more }: Rows, offset: u64) -> Result<Page
     let convert = |row| if fitting == 0 { cut_row(row, room, &columns, &mut cuts) } else { whole_row(row) };
     let rows: Vec<_> = rows.into_iter().map(convert).collect();
     if !cuts.is_empty() {
-        notes.push(format!("Long values were cut. Read on in this row by selecting {}.", listing(&cuts)));
+        notes.push(format!("Long values were cut. Read on in this row by selecting {}.", comma_list(&cuts)));
     }
     let next_offset = more.then_some(offset + rows.len() as u64);
     if let Some(next) = next_offset {
@@ -129,7 +129,7 @@ fn quoted_numbers(columns: &[String], rows: &[Vec<Value>]) -> Option<String> {
         columns.iter().enumerate().filter(|(at, _)| rows.iter().any(|row| cell::is_quoted_number(&row[*at])));
     let affected: Vec<_> = affected.map(|(_, name)| name.clone()).collect();
     (!affected.is_empty())
-        .then(|| format!("Numbers that JSON cannot carry exactly were sent as strings in: {}.", listing(&affected)))
+        .then(|| format!("Numbers that JSON cannot carry exactly were sent as strings in: {}.", comma_list(&affected)))
 }
 
 #[cfg(test)]

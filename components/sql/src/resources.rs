@@ -4,8 +4,8 @@ use toolcrib_sdk::completion::Typed;
 use toolcrib_sdk::resource::{Link, escape_path};
 use toolcrib_sdk::{Result, resource};
 
+use crate::schema;
 use crate::source::{self, Source};
-use crate::{advice, schema};
 
 /// Fits the default limit on a result even if every byte needs a six-byte escape.
 const MAX_BYTES: usize = 150_000;
@@ -24,7 +24,7 @@ pub fn database_schema(database: String) -> Result<Option<String>> {
     }
     let Source { name, database } = Source::open(Some(&database))?;
     let mut script = String::new();
-    for statement in schema::statements(&database).map_err(|error| advice::unreadable(&name, &error))? {
+    for statement in schema::statements(&database).map_err(|error| source::unreadable(&name, &error))? {
         if script.len() + statement.len() > MAX_BYTES {
             script += "-- Cut here. describe_database has the rest.\n";
             break;
@@ -34,7 +34,7 @@ pub fn database_schema(database: String) -> Result<Option<String>> {
     Ok(Some(script))
 }
 
-/// Opens none of them: clients list resources as they connect.
+/// Opens no database, because clients list resources as they connect.
 fn databases() -> Result<Vec<Link>> {
     let link = |name: String| Link::new(format!("sql://schema/{}", escape_path(&name)), format!("Schema of {name}"));
     Ok(source::available().into_iter().map(link).collect())

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use toolcrib_sdk::database::Database;
+use toolcrib_sdk::database::{Database, Error};
 use toolcrib_sdk::{Result, context, fail, files};
 
-use crate::advice::listing;
+use crate::names::comma_list;
 
 /// SQLite's name for an empty database, which serves queries that read no table.
 const EMPTY: &str = ":memory:";
@@ -34,7 +34,7 @@ impl Source {
             None => match &candidates()[..] {
                 [] => EMPTY.to_owned(),
                 [only] => only.clone(),
-                several => fail!("Say which database to use. `database` can be: {}.", listing(several)),
+                several => fail!("Say which database to use. `database` can be: {}.", comma_list(several)),
             },
         };
         let database = if Database::names().contains(&name) {
@@ -50,14 +50,27 @@ impl Source {
         };
         match database {
             Ok(database) => Ok(Self { name, database }),
-            Err(error) => fail!("{} {}", crate::advice::unreadable(&name, &error), choices()),
+            Err(error) => fail!("{} {}", unreadable(&name, &error), choices()),
         }
     }
 
-    /// Whether this is the stand-in for having no database.
+    /// Whether this is the empty in-memory database, used when no other exists.
     pub fn is_placeholder(&self) -> bool {
         self.name == EMPTY
     }
+}
+
+/// Why a database as a whole cannot be read.
+pub fn unreadable(name: &str, error: &Error) -> String {
+    let message = error.to_string();
+    let advice = if message.contains("not a database") {
+        " It is encrypted, or is not a SQLite file. For CSV, JSON and spreadsheets use read_file."
+    } else if message.contains("database is locked") {
+        " Another program is writing to it: try again shortly."
+    } else {
+        ""
+    };
+    format!("Cannot read `{name}`: {}.{advice}", message.trim_end_matches('.'))
 }
 
 /// Whether nothing has this name. A path outside the grants is not missing, but denied.
@@ -66,7 +79,7 @@ pub fn is_missing(name: &str) -> bool {
         && std::fs::metadata(files::resolve(name)).is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }
 
-/// What a missing `database` could mean. The operator's choice comes before files that lie around.
+/// What a missing `database` could mean. Configured databases take priority over files in the workspace.
 pub fn candidates() -> Vec<String> {
     Some(Database::names()).filter(|names| !names.is_empty()).unwrap_or_else(workspace_files)
 }
@@ -82,7 +95,7 @@ pub fn choices() -> String {
         [] => "No database is configured or was found in the workspace. Give a SQLite file's path as `database`, or \
                ask the operator to add it to `databases` under [components.sql] in config.toml."
             .into(),
-        names => format!("`database` can be: {}.", listing(names)),
+        names => format!("`database` can be: {}.", comma_list(names)),
     }
 }
 

@@ -2,8 +2,6 @@
 
 use toolcrib_web::Head;
 
-use crate::source::Source;
-
 /// Found in the bot checks of DuckDuckGo, Cloudflare and Anubis.
 const CHALLENGE_MARKS: &[&str] =
     &["challenge-form", "anomaly-modal", "captcha", "challenge-platform", "just a moment", "not a bot"];
@@ -19,14 +17,14 @@ pub enum Failure {
 
 impl Failure {
     /// Explains a response that is not a success holding a JSON object.
-    pub fn of_response(source: Source, head: &Head, body: &str) -> Self {
+    pub fn of_response(head: &Head, body: &str, is_searxng: bool) -> Self {
         let body = body.to_ascii_lowercase();
         match head.status {
             429 => Self::RateLimited(head.retry_advice().unwrap_or_else(|| "retry in a minute".into())),
             _ if CHALLENGE_MARKS.iter().any(|mark| body.contains(mark)) => {
                 Self::Blocked("it sent a bot challenge".into())
             }
-            403 if source == Source::SearXng => {
+            403 if is_searxng => {
                 Self::Blocked("HTTP 403; the operator must add json to search.formats in its settings.yml".into())
             }
             202 if body.contains('<') => Self::Blocked("it sent a bot challenge".into()),

@@ -66,7 +66,7 @@ impl Source {
         // Neither the type nor the exact status counts: DuckDuckGo sends good JSON as a script, with 202.
         match serde_json::from_str(body.trim_start_matches('\u{FEFF}')) {
             Ok(reply @ Value::Object(_)) if head.is_success() => Ok(reply),
-            _ => Err(Failure::of_response(self, &head, &body)),
+            _ => Err(Failure::of_response(&head, &body, self == Self::SearXng)),
         }
     }
 }

@@ -8,7 +8,7 @@ use dashu_ratio::RBig;
 
 use super::Result;
 use super::number::{MAX_BITS, Number, PRECISION, too_large};
-use super::power::{power, sqrt};
+use super::roots::sqrt;
 
 /// The constants times 2 to the power [`PRECISION`], in hexadecimal.
 const PI: &str = "3243f6a8885a308d313198a2e03707344a4093822299f31d0082efa98ec4e6c89452821e638d01377";
@@ -81,21 +81,6 @@ pub fn ln(x: &Number) -> Result<Number> {
     let z = rest.sub(&1.into())?.div(&rest.add(&1.into())?)?;
     let ln_rest = z.mul(&arctangent_series(&z.mul(&z)?)?)?.shift(1)?;
     ln_rest.add(&constant(LN_2)?.mul(&Number::whole(doublings)?)?)
-}
-
-pub fn log(x: &Number, base: &Number) -> Result<Number> {
-    let divisor = ln(base)?;
-    if divisor.is_zero() {
-        return Err("A logarithm's base cannot be 1.".into());
-    }
-    let logarithm = ln(x)?.div(&divisor)?;
-    if let Some(whole) = logarithm.integer().filter(|_| x.is_exact()) {
-        let whole = Number::whole(whole)?;
-        if power(base, &whole).is_ok_and(|back| back.is_exact() && back.value() == x.value()) {
-            return Ok(whole);
-        }
-    }
-    Ok(logarithm)
 }
 
 /// The sine of `x` plus some right angles.

@@ -1,7 +1,8 @@
 //! The functions and constants that an expression can name.
 
 use super::number::Number;
-use super::power::{power, root, sqrt};
+use super::power::{log, power, root};
+use super::roots::sqrt;
 use super::{Result, elementary as real, integers};
 
 /// The parser has checked the number of arguments.
@@ -47,9 +48,9 @@ pub fn function(name: &str) -> Option<Function> {
         "hypot" => (1, ANY_NUMBER, |x| sqrt(&fold(0, x, |sum, side| sum.add(&side.mul(side)?))?)),
         "exp" => (1, 1, |x| real::exp(&x[0])),
         "ln" => (1, 1, |x| real::ln(&x[0])),
-        "log" => (1, 2, |x| x.get(1).map_or_else(|| real::ln(&x[0]), |base| real::log(&x[0], base))),
-        "log2" => (1, 1, |x| real::log(&x[0], &2.into())),
-        "log10" => (1, 1, |x| real::log(&x[0], &10.into())),
+        "log" => (1, 2, |x| x.get(1).map_or_else(|| real::ln(&x[0]), |base| log(&x[0], base))),
+        "log2" => (1, 1, |x| log(&x[0], &2.into())),
+        "log10" => (1, 1, |x| log(&x[0], &10.into())),
         "sin" => (1, 1, |x| real::sin(&x[0])),
         "cos" => (1, 1, |x| real::cos(&x[0])),
         "tan" => (1, 1, |x| real::tan(&x[0])),

@@ -9,6 +9,7 @@ mod literal;
 mod number;
 mod parser;
 mod power;
+mod roots;
 #[cfg(test)]
 mod tests;
 

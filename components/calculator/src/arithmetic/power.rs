@@ -1,12 +1,13 @@
-//! Powers and roots: exact where the answer is a fraction of a size that can be kept.
+//! Powers and their inverses: exact where the answer is a fraction of a size that can be kept.
 
-use dashu_int::ops::{BitTest, EstimatedLog2, SquareRoot, UnsignedAbs};
+use dashu_int::ops::{BitTest, EstimatedLog2, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
 use super::Result;
 use super::elementary::{exp, ln};
-use super::number::{MAX_BITS, MAX_DENOMINATOR_BITS, Number, PRECISION};
+use super::number::{MAX_BITS, MAX_DENOMINATOR_BITS, Number};
+use super::roots::{exact_root, not_real};
 
 /// Up to here, multiplying a rounded base by itself is quicker than a logarithm and an exponential.
 const MAX_REPEATED_PRODUCT: u8 = 8;
@@ -55,21 +56,6 @@ fn power_of_negative(base: &Number, exponent: &Number) -> Result<Number> {
     Ok(if times.unsigned_abs().bit(0) { size.neg() } else { size })
 }
 
-fn not_real(what: &str) -> String {
-    format!("{what} is not a real number, and complex numbers are not supported.")
-}
-
-/// The root of a positive number, if it is a fraction.
-fn exact_root(number: &Number, degree: &UBig) -> Option<RBig> {
-    let degree = usize::try_from(degree).ok().filter(|degree| number.is_exact() && *degree <= number.size())?;
-    if degree == 1 {
-        return Some(number.value().clone());
-    }
-    let root = |whole: &UBig| Some(whole.nth_root(degree)).filter(|root| root.pow(degree) == *whole);
-    let numerator = root(&number.value().numerator().unsigned_abs())?;
-    Some(RBig::from_parts(numerator.into(), root(number.value().denominator())?))
-}
-
 /// The power, unless it would be too long to keep. Decided before any of it is computed.
 fn exact_power(base: &RBig, times: &IBig) -> Option<RBig> {
     let times = isize::try_from(times).ok()?;
@@ -79,23 +65,21 @@ fn exact_power(base: &RBig, times: &IBig) -> Option<RBig> {
     (top <= MAX_BITS as f32 && bottom <= MAX_DENOMINATOR_BITS as f32).then(|| base.pow(times))
 }
 
-pub fn sqrt(x: &Number) -> Result<Number> {
-    if x.is_negative() {
-        return Err(not_real("The square root of a negative number"));
-    }
-    if x.is_zero() {
-        return Number::new(RBig::ZERO, x.noise().map(|noise| noise / 2));
-    }
-    if let Some(root) = exact_root(x, &2u8.into()) {
-        return Number::new(root, None);
-    }
-    let half = x.magnitude() / 2;
-    let scaled = x.shift(2 * (PRECISION as isize - half))?;
-    let root = scaled.value().floor().unsigned_abs().sqrt();
-    Number::rounded(root.into(), scaled.noise().map(|noise| noise - PRECISION as isize))?
-        .shift(half - PRECISION as isize)
-}
-
 pub fn root(x: &Number, degree: &Number) -> Result<Number> {
     power(x, &Number::from(1).div(degree)?)
+}
+
+pub fn log(x: &Number, base: &Number) -> Result<Number> {
+    let divisor = ln(base)?;
+    if divisor.is_zero() {
+        return Err("A logarithm's base cannot be 1.".into());
+    }
+    let logarithm = ln(x)?.div(&divisor)?;
+    if let Some(whole) = logarithm.integer().filter(|_| x.is_exact()) {
+        let whole = Number::whole(whole)?;
+        if power(base, &whole).is_ok_and(|back| back.is_exact() && back.value() == x.value()) {
+            return Ok(whole);
+        }
+    }
+    Ok(logarithm)
 }

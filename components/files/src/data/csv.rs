@@ -3,9 +3,10 @@
 
 use std::borrow::Cow;
 
+use super::formula;
+use super::limits::{ValueBudget, push};
 use super::node::Node;
-use super::table::Row;
-use super::{Tally, formula, narrow, push};
+use super::row::Row;
 use crate::Result;
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -21,11 +22,11 @@ pub fn parse(text: &str, usual: u8, named: Option<u8>) -> Result<Vec<Row<'_>>> {
         _ => (None, text),
     };
     let delimiter = named.or(hinted).unwrap_or_else(|| detect(text, usual));
-    let (mut rows, mut tally) = (Vec::new(), Tally::default());
+    let (mut rows, mut budget) = (Vec::new(), ValueBudget::default());
     for row in Rows::new(text, delimiter) {
         let row = row?;
-        tally.add(row.cells.len())?;
-        row.cells.iter().try_for_each(|cell| tally.add_copy(cell))?;
+        budget.add(row.cells.len())?;
+        row.cells.iter().try_for_each(|cell| budget.add_copy(cell))?;
         push(&mut rows, row)?;
     }
     Ok(rows)
@@ -72,7 +73,7 @@ impl<'a> Rows<'a> {
     fn row(&mut self) -> Result<Row<'a>> {
         let (number, mut cells) = (self.line, Vec::new());
         loop {
-            push(&mut cells, Node::Text(narrow(self.cell()?, formula::unguard)))?;
+            push(&mut cells, Node::Text(slice_cow(self.cell()?, formula::unguard)))?;
             let (length, more) = match self.rest.as_bytes() {
                 [] => (0, false),
                 [b'\r', b'\n', ..] => (2, false),
@@ -120,6 +121,14 @@ impl<'a> Rows<'a> {
 
     fn cell_end(&self, text: &str) -> usize {
         text.bytes().position(|byte| byte == self.delimiter || byte == b'\n' || byte == b'\r').unwrap_or(text.len())
+    }
+}
+
+/// A part of a text that borrows if the text did.
+fn slice_cow<'a>(text: Cow<'a, str>, part: impl Fn(&str) -> &str) -> Cow<'a, str> {
+    match text {
+        Cow::Borrowed(text) => part(text).into(),
+        Cow::Owned(text) => part(&text).to_owned().into(),
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::formula;
+use super::limits::ValueBudget;
 use super::node::Node;
-use super::{Tally, formula};
 use crate::Result;
 
 /// A list of objects, whose keys become the header, or a list of lists, as delimited text.
@@ -26,7 +27,7 @@ pub fn write(data: &Node, delimiter: char, notes: &mut Vec<String>) -> Result<St
             }
             records.push(entries);
         }
-        Tally::default().add(header.len().saturating_mul(records.len()))?;
+        ValueBudget::default().add(header.len().saturating_mul(records.len()))?;
         writer.row(header.iter());
         for entries in records {
             let mut cells = vec![&Node::Null; header.len()];

@@ -3,14 +3,14 @@
 
 use std::borrow::Cow;
 
+use super::limits::{MAX_DEPTH, ValueBudget, push};
 use super::node::Node;
-use super::{MAX_DEPTH, Tally, push};
 use crate::Result;
 use crate::text::{count, excerpt, line_terminator};
 
 /// The values in `text`, in order: one for JSON, many for JSON Lines.
 pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>> {
-    let mut parser = Parser { text, at: 0, tally: Tally::default(), repeated: None };
+    let mut parser = Parser { text, at: 0, budget: ValueBudget::default(), repeated: None };
     let mut values = Vec::new();
     while parser.peek()?.is_some() {
         push(&mut values, parser.value(0)?)?;
@@ -27,7 +27,7 @@ pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>
 struct Parser<'a> {
     text: &'a str,
     at: usize,
-    tally: Tally,
+    budget: ValueBudget,
     repeated: Option<String>,
 }
 
@@ -53,7 +53,7 @@ impl<'a> Parser<'a> {
     }
 
     fn value(&mut self, depth: usize) -> Result<Node<'a>> {
-        self.tally.add(1)?;
+        self.budget.add(1)?;
         match self.peek()? {
             Some(b'[' | b'{') if depth == MAX_DEPTH => Err(format!("It is nested over {MAX_DEPTH} levels deep.")),
             Some(b'[') => Ok(Node::List(self.items(b']', |parser| parser.value(depth + 1))?.into())),
@@ -65,7 +65,7 @@ impl<'a> Parser<'a> {
             }
             Some(b'"') => {
                 let text = Node::Text(self.string()?);
-                self.tally.add_copy(&text).map(|()| text)
+                self.budget.add_copy(&text).map(|()| text)
             }
             _ => self.word(),
         }
@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
     }
 
     fn key(&mut self) -> Result<Cow<'a, str>> {
-        self.tally.add(1)?;
+        self.budget.add(1)?;
         if self.peek()? != Some(b'"') {
             return Err(self.expected("a key in straight double quotes"));
         }
@@ -170,31 +170,6 @@ pub fn is_number(word: &str) -> bool {
         && digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
 }
 
-/// JSON text with numbers as they were spelled: on one line, or indented from the given level.
-pub fn write(node: &Node, level: Option<usize>) -> String {
-    let inner = level.map(|level| level + 1);
-    let join = |open: char, parts: Vec<String>, close: char| match level {
-        Some(level) if !parts.is_empty() => {
-            let indent = "  ".repeat(level);
-            format!("{open}\n{indent}  {}\n{indent}{close}", parts.join(&format!(",\n{indent}  ")))
-        }
-        _ => format!("{open}{}{close}", parts.join(",")),
-    };
-    match node {
-        Node::Number(digits) => digits.to_string(),
-        Node::List(items) => join('[', items.iter().map(|item| write(item, inner)).collect(), ']'),
-        Node::Map(entries) => {
-            let colon = if level.is_some() { ": " } else { ":" };
-            join('{', entries.iter().map(|(key, value)| quote(key) + colon + &write(value, inner)).collect(), '}')
-        }
-        single => serde_json::to_string(single).expect("a single value is JSON"),
-    }
-}
-
-pub fn quote(text: &str) -> String {
-    serde_json::to_string(text).expect("a string is JSON")
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -237,7 +212,7 @@ mod tests {
             let (compact, pretty) = (value.to_string(), format!("{value:#}"));
             prop_assert_eq!(read(&format!("{compact}\n{pretty}")), Ok(json!([value, value])));
             let node = parse(&compact, &mut Vec::new()).unwrap().remove(0);
-            prop_assert_eq!((write(&node, None), write(&node, Some(0))), (compact.clone(), pretty));
+            prop_assert_eq!((node.to_json(None), node.to_json(Some(0))), (compact.clone(), pretty));
         }
 
         #[test]

@@ -76,9 +76,34 @@ impl<'a> Node<'a> {
         match self {
             Self::Null => "".into(),
             Self::Number(text) | Self::Text(text) => text.as_ref().into(),
-            other => super::json::write(other, None).into(),
+            other => other.to_json(None).into(),
         }
     }
+
+    /// JSON text with numbers as they were spelled: on one line, or indented from the given level.
+    pub fn to_json(&self, level: Option<usize>) -> String {
+        let inner = level.map(|level| level + 1);
+        let join = |open: char, parts: Vec<String>, close: char| match level {
+            Some(level) if !parts.is_empty() => {
+                let indent = "  ".repeat(level);
+                format!("{open}\n{indent}  {}\n{indent}{close}", parts.join(&format!(",\n{indent}  ")))
+            }
+            _ => format!("{open}{}{close}", parts.join(",")),
+        };
+        match self {
+            Self::Number(digits) => digits.to_string(),
+            Self::List(items) => join('[', items.iter().map(|item| item.to_json(inner)).collect(), ']'),
+            Self::Map(entries) => {
+                let colon = if level.is_some() { ": " } else { ":" };
+                join('{', entries.iter().map(|(key, value)| quote(key) + colon + &value.to_json(inner)).collect(), '}')
+            }
+            single => serde_json::to_string(single).expect("a single value is JSON"),
+        }
+    }
+}
+
+pub fn quote(text: &str) -> String {
+    serde_json::to_string(text).expect("a string is JSON")
 }
 
 /// The number, if a double holds all that its digits say.

@@ -5,57 +5,11 @@ use std::collections::HashSet;
 
 use serde::{Serialize, Serializer};
 
+use super::limits::ValueBudget;
 use super::node::Node;
-use super::{Tally, json, warnings};
+use super::row::{Row, SAMPLE_ROWS, is_blank};
+use super::warnings::{self, MAX_WARNINGS};
 use crate::Result;
-use crate::text::excerpt;
-
-/// How far down a header is looked for, and how many rows show what a usual row is like.
-pub const SAMPLE_ROWS: usize = 50;
-/// More warnings of one kind than this would bury the others.
-pub const MAX_WARNINGS: usize = 3;
-
-#[derive(Debug)]
-pub struct Row<'a> {
-    /// Its line in a text file, or its row in a sheet.
-    pub number: u32,
-    pub cells: Box<[Node<'a>]>,
-}
-
-pub fn is_blank(cell: &Node) -> bool {
-    matches!(cell, Node::Null) || matches!(cell, Node::Text(text) if text.is_empty())
-}
-
-/// A number, or a date or time in digits.
-pub fn is_figure(cell: &Node) -> bool {
-    match cell {
-        Node::Text(text) => {
-            let in_digits = |byte: u8| byte.is_ascii_digit() || b"+-.,/: ".contains(&byte);
-            json::is_number(text) || (text.bytes().all(in_digits) && text.bytes().any(|byte| byte.is_ascii_digit()))
-        }
-        other => matches!(other, Node::Float(_)),
-    }
-}
-
-impl Row<'_> {
-    pub fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !is_blank(cell)).count()
-    }
-
-    pub fn cell(&self, column: usize) -> Option<&Node<'_>> {
-        self.cells.get(column).filter(|cell| !is_blank(cell))
-    }
-
-    fn has_figures(&self) -> bool {
-        let is_year = |cell: &Node| matches!(cell.to_text().parse(), Ok(1900..=2100));
-        self.cells.iter().any(|cell| is_figure(cell) && !is_year(cell))
-    }
-
-    fn quote(&self) -> String {
-        let cells: Vec<_> = self.cells.iter().filter(|cell| !is_blank(cell)).map(Node::to_text).collect();
-        format!("{:?}", excerpt(&cells.join(", "), 0, 120))
-    }
-}
 
 pub struct Table<'a> {
     /// Each column's name, and its place in a row.
@@ -92,15 +46,15 @@ impl<'a> Table<'a> {
                      `header_row`.",
                     quoted.join("; ")
                 ));
-            } else if header.has_figures() {
+            } else if header.has_numbers() {
                 notes.push(format!(
                     "Row {number} was taken as the header but looks like data. If so, set `header_row` to 0."
                 ));
             }
         }
         let table = Self { columns: name_columns(header.as_ref(), &rows, notes), rows, missing };
-        Tally::default().add(table.columns.len().saturating_mul(table.rows.len()))?;
-        notes.extend(warnings::about(&table, table.missing == Node::Null));
+        ValueBudget::default().add(table.columns.len().saturating_mul(table.rows.len()))?;
+        notes.extend(warnings::about(&table.columns, &table.rows, table.missing == Node::Null));
         Ok(table)
     }
 
@@ -128,18 +82,18 @@ fn find_header(rows: &[Row]) -> usize {
                 && next.number > row.number + 1
                 && rows.get(2).is_some_and(|third| third.number == next.number + 1);
         }
-        let names_follow = next.filled() > row.filled() && !next.has_figures();
+        let names_follow = next.filled() > row.filled() && !next.has_numbers();
         let sparse = row.filled() * 2 <= usual;
         // `,value` over `0,7` is a header whose index column has no name.
         let only_index_unnamed = row.cell(0).is_none() && row.filled() + 1 >= usual && !names_follow;
         (sparse && !only_index_unnamed)
-            || (row.filled() < usual && names_follow && rows.get(at + 2).is_some_and(Row::has_figures))
+            || (row.filled() < usual && names_follow && rows.get(at + 2).is_some_and(Row::has_numbers))
     };
     let found = (0..rows.len() - 1).find(|at| !is_preamble(*at)).unwrap_or(rows.len() - 1);
     // Skipping rows is wrong if it leads to data: the header was merely shorter than the rows.
     if found > 0
-        && rows[found].has_figures()
-        && !rows[found - 1].has_figures()
+        && rows[found].has_numbers()
+        && !rows[found - 1].has_numbers()
         && rows[found - 1].number + 1 == rows[found].number
     {
         return found - 1;

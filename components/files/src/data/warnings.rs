@@ -3,19 +3,21 @@
 
 use super::json;
 use super::node::Node;
-use super::table::{MAX_WARNINGS, SAMPLE_ROWS, Table, is_blank, is_figure};
+use super::row::{Row, SAMPLE_ROWS, is_blank, is_numeric_cell};
 use crate::text::excerpt;
 
+/// More warnings of one kind than this would bury the others.
+pub const MAX_WARNINGS: usize = 3;
 const TOTALS: [&str; 8] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計"];
 /// A spreadsheet's day numbers for 1954 to 2118.
 const SERIAL_DATES: std::ops::Range<f64> = 20_000.0..80_000.0;
 
 /// `typed` says that the format has numbers of its own, so that one stored as text is remarkable.
-pub fn about(table: &Table, typed: bool) -> Vec<String> {
-    let (mut strays, mut spellings) = (Vec::new(), Vec::new());
-    for (name, column) in &table.columns {
-        let cells = table.rows.iter().filter_map(|row| Some((row.number, row.cell(*column)?)));
-        let is_numeric = |cell: &Node| is_figure(cell) || text_of(cell).is_some_and(is_dressed_number);
+pub fn about(columns: &[(String, usize)], rows: &[Row], typed: bool) -> Vec<String> {
+    let (mut outliers, mut spellings) = (Vec::new(), Vec::new());
+    for (name, column) in columns {
+        let cells = rows.iter().filter_map(|row| Some((row.number, row.cell(*column)?)));
+        let is_numeric = |cell: &Node| is_numeric_cell(cell) || text_of(cell).is_some_and(is_formatted_number);
         let sample = cells.clone().take(SAMPLE_ROWS);
         let figures = sample.clone().filter(|(_, cell)| is_numeric(cell)).count();
         if figures < 2 || figures * 2 <= sample.count() {
@@ -23,13 +25,13 @@ pub fn about(table: &Table, typed: bool) -> Vec<String> {
         }
         if let Some((number, cell)) = cells.clone().find(|(_, cell)| !is_numeric(cell)) {
             let cell = excerpt(&cell.to_text(), 0, 40);
-            strays.push(format!("Column {name:?} is mostly figures, but row {number} has {cell:?}."));
+            outliers.push(format!("Column {name:?} is mostly figures, but row {number} has {cell:?}."));
         }
         let spelling = spelling(name, cells.map(|(_, cell)| cell), typed);
         spellings.extend(spelling.map(|what| format!("Column {name:?} has {what}.")));
     }
     let some = |notes: Vec<String>| notes.into_iter().take(MAX_WARNINGS);
-    some(strays).chain(some(spellings)).chain(total(table)).collect()
+    some(outliers).chain(some(spellings)).chain(total(rows)).collect()
 }
 
 fn text_of<'n>(cell: &'n Node) -> Option<&'n str> {
@@ -50,7 +52,7 @@ fn spelling<'n>(name: &str, cells: impl Iterator<Item = &'n Node<'n>> + Clone, t
         };
         return Some(format!("dates {order}, left as typed ({})", shown(first)));
     }
-    if let Some(cell) = texts().find(|cell| is_dressed_number(cell)) {
+    if let Some(cell) = texts().find(|cell| is_formatted_number(cell)) {
         return Some(format!("numbers with commas, spaces, signs or units, left as typed ({})", shown(cell)));
     }
     let is_serial = |cell: &Node| cell.to_text().parse().is_ok_and(|days| SERIAL_DATES.contains(&days));
@@ -72,7 +74,7 @@ fn day_and_month(cell: &str) -> Option<(u8, u8)> {
 }
 
 /// A number that a program would not parse: `1,5`, `1 234`, `$5`, `(7)`, `7-`, `12 kg`, `15%`.
-fn is_dressed_number(cell: &str) -> bool {
+fn is_formatted_number(cell: &str) -> bool {
     /// The longest unit or currency code, with its space.
     const UNIT_CHARS: usize = 4;
     if cell.parse::<f64>().is_ok() {
@@ -88,8 +90,8 @@ fn is_dressed_number(cell: &str) -> bool {
         && (is_grouped || (digits.len() < cell.len() && json::is_number(digits)))
 }
 
-fn total(table: &Table) -> Option<String> {
-    let [_, .., last] = &table.rows[..] else { return None };
+fn total(rows: &[Row]) -> Option<String> {
+    let [_, .., last] = rows else { return None };
     let label = text_of(last.cells.iter().find(|cell| !is_blank(cell))?)?.to_lowercase();
     let is_total = TOTALS.contains(&label.trim_end_matches(':'));
     is_total.then(|| format!("The last row ({}) looks like a total of the others.", last.number))
@@ -104,8 +106,8 @@ mod tests {
 
     fn notes(name: &str, cells: [&str; 2], typed: bool) -> String {
         let text = format!("{name}\t\n{}\t\n{}\t\n", cells[0], cells[1]);
-        let table = Table::new(csv::parse(&text, b'\t', Some(b'\t')).unwrap(), Some(1), Node::Null, &mut Vec::new());
-        about(&table.unwrap(), typed).join(" ")
+        let rows = csv::parse(&text, b'\t', Some(b'\t')).unwrap();
+        about(&[(name.into(), 0)], &rows[1..], typed).join(" ")
     }
 
     #[test]
@@ -136,8 +138,8 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn a_cell_that_is_called_dressed_never_parses_as_it_stands(cell in "[12,.$€()−\u{a0} %k-]{0,7}") {
-            prop_assert!(!is_dressed_number(&cell) || cell.parse::<f64>().is_err());
+        fn a_cell_that_is_called_formatted_never_parses_as_it_stands(cell in "[12,.$€()−\u{a0} %k-]{0,7}") {
+            prop_assert!(!is_formatted_number(&cell) || cell.parse::<f64>().is_err());
         }
     }
 }

@@ -4,9 +4,9 @@ use std::io::Cursor;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Style, Xlsx, XlsxError};
 
+use super::limits::{BYTES_PER_VALUE, ValueBudget, push};
 use super::node::Node;
-use super::table::Row;
-use super::{BYTES_PER_VALUE, Tally, push};
+use super::row::Row;
 use crate::{MB, Result};
 
 /// A sheet is streamed, so this bounds time. The most cells allowed unpack to about half of it.
@@ -24,9 +24,9 @@ pub struct Sheet {
 
 /// The sheet called `wanted`, or else the first visible one that holds a table.
 pub fn read(bytes: &[u8], wanted: Option<&str>, notes: &mut Vec<String>) -> Result<Sheet> {
-    let mut tally = Tally::default();
-    let mut workbook = open(bytes, &mut tally)?;
-    let sheet = choose(&mut workbook, wanted, tally)?;
+    let mut budget = ValueBudget::default();
+    let mut workbook = open(bytes, &mut budget)?;
+    let sheet = choose(&mut workbook, wanted, budget)?;
     if sheet.all_names.len() > 1 && wanted.is_none() {
         notes.push(format!("This is the sheet {:?}. For another, set `sheet`.", sheet.name));
     }
@@ -36,7 +36,8 @@ pub fn read(bytes: &[u8], wanted: Option<&str>, notes: &mut Vec<String>) -> Resu
     Ok(sheet)
 }
 
-/// Libraries write formulas without calculating them. They do so throughout, so the start of a sheet tells.
+/// The first row with a formula that has no saved result. A library that writes one writes many, so only the start
+/// of the sheet is checked.
 fn uncalculated_row(workbook: &mut Workbook, name: &str) -> Option<u32> {
     const CELLS_TRIED: usize = 50_000;
     let mut reader = workbook.worksheet_cells_reader(name).ok()?;
@@ -44,7 +45,7 @@ fn uncalculated_row(workbook: &mut Workbook, name: &str) -> Option<u32> {
     cells.find(|cell| cell.formula.is_some() && cell.value == DataRef::Empty).map(|cell| cell.pos.0.saturating_add(1))
 }
 
-fn choose(workbook: &mut Workbook, wanted: Option<&str>, tally: Tally) -> Result<Sheet> {
+fn choose(workbook: &mut Workbook, wanted: Option<&str>, budget: ValueBudget) -> Result<Sheet> {
     let sheets: Vec<_> =
         workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
     let all_names: Vec<String> = sheets.iter().map(|sheet| sheet.name.clone()).collect();
@@ -55,11 +56,11 @@ fn choose(workbook: &mut Workbook, wanted: Option<&str>, tally: Tally) -> Result
             .find(|name| *name == wanted)
             .or_else(|| all_names.iter().find(|name| fold(name) == fold(wanted)));
         let name = name.ok_or_else(|| format!("It has no sheet {wanted:?}. Its sheets are {all_names:?}."))?.clone();
-        return Ok(Sheet { rows: rows(workbook, &name, tally)?, name, all_names });
+        return Ok(Sheet { rows: rows(workbook, &name, budget)?, name, all_names });
     }
     let mut best: Option<(String, Vec<Row>)> = None;
     for sheet in sheets.into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-        let rows = rows(workbook, &sheet.name, tally.clone())?;
+        let rows = rows(workbook, &sheet.name, budget.clone())?;
         if rows.iter().filter(|row| row.filled() > 1).nth(1).is_some() {
             return Ok(Sheet { name: sheet.name, all_names, rows });
         }
@@ -72,7 +73,7 @@ fn choose(workbook: &mut Workbook, wanted: Option<&str>, tally: Tally) -> Result
     Ok(Sheet { name, all_names, rows })
 }
 
-fn open<'a>(bytes: &'a [u8], tally: &mut Tally) -> Result<Workbook<'a>> {
+fn open<'a>(bytes: &'a [u8], budget: &mut ValueBudget) -> Result<Workbook<'a>> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes))
         .map_err(|error| format!("It is a damaged or unfinished workbook or zip archive ({error})."))?;
     let has = |part: &str| archive.index_for_name(part).is_some();
@@ -90,7 +91,7 @@ fn open<'a>(bytes: &'a [u8], tally: &mut Tally) -> Result<Workbook<'a>> {
     }
     // Unlike the sheets, the text that they share is loaded whole.
     let shared = archive.by_name("xl/sharedStrings.xml").map_or(0, |part| part.size());
-    tally.add(shared as usize / BYTES_PER_VALUE)?;
+    budget.add(shared as usize / BYTES_PER_VALUE)?;
     Xlsx::new(Cursor::new(bytes)).map_err(unreadable)
 }
 
@@ -98,7 +99,7 @@ fn unreadable(error: XlsxError) -> String {
     format!("It is not a readable xlsx workbook ({error}).")
 }
 
-fn rows(workbook: &mut Workbook, name: &str, mut tally: Tally) -> Result<Vec<Row<'static>>> {
+fn rows(workbook: &mut Workbook, name: &str, mut budget: ValueBudget) -> Result<Vec<Row<'static>>> {
     let mut reader = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
     let widths: Vec<usize> = reader.styles().iter().map(padded_width).collect();
     let (mut rows, mut cells, mut number) = (Vec::new(), Vec::new(), 0);
@@ -116,8 +117,8 @@ fn rows(workbook: &mut Workbook, name: &str, mut tally: Tally) -> Result<Vec<Row
             finish(std::mem::replace(&mut number, row.saturating_add(1)), &mut cells)?;
         }
         let length = cells.len().max(column as usize + 1);
-        tally.add(length - cells.len())?;
-        tally.add_copy(&value)?;
+        budget.add(length - cells.len())?;
+        budget.add_copy(&value)?;
         cells.resize(length, Node::Null);
         cells[column as usize] = value;
     }

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, Tag};
 
+use super::json;
+use super::limits::{BYTES_PER_VALUE, MAX_DEPTH, ValueBudget, push};
 use super::node::{Entry, Node};
-use super::{BYTES_PER_VALUE, MAX_DEPTH, Tally, json, push};
 use crate::Result;
 
 /// The documents in `text`.
@@ -14,7 +15,7 @@ pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>
     let mut builder = Builder {
         events: Parser::new_from_str(text),
         anchors: HashMap::new(),
-        tally: Tally::default(),
+        budget: ValueBudget::default(),
         repeated: None,
     };
     let pasted =
@@ -34,7 +35,7 @@ pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>
 struct Builder<'a, I> {
     events: I,
     anchors: HashMap<usize, Node<'a>>,
-    tally: Tally,
+    budget: ValueBudget,
     repeated: Option<String>,
 }
 
@@ -61,12 +62,12 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<'a, I
     }
 
     fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Node<'a>> {
-        self.tally.add(1)?;
+        self.budget.add(1)?;
         check_depth(depth)?;
         let (node, anchor, tag) = match event {
             Event::Alias { anchor_id, .. } => {
                 let node = self.anchors.get(&anchor_id).ok_or("It has an alias inside the value that it names.")?;
-                charge(node, depth, &mut self.tally)?;
+                count_copy(node, depth, &mut self.budget)?;
                 return Ok(node.clone());
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -80,14 +81,14 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<'a, I
             Event::MappingStart { anchor_id, tag, .. } => (self.map(depth + 1)?, anchor_id, tag),
             _ => return Err("It is not valid YAML: a value is missing.".into()),
         };
-        self.tally.add_copy(&node)?;
+        self.budget.add_copy(&node)?;
         // An application's tag, such as `!Ref`, changes the meaning, so it is kept as a key.
         let node = match tag.map(|tag| tag.original()).filter(|tag| tag.len() > 1 && !tag.starts_with("!!")) {
             Some(tag) => Node::Map([(tag.into(), node)].into()),
             None => node,
         };
         if anchor != 0 {
-            charge(&node, depth, &mut self.tally)?;
+            count_copy(&node, depth, &mut self.budget)?;
             self.anchors.insert(anchor, node.clone());
         }
         Ok(node)
@@ -109,7 +110,7 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<'a, I
             let (key, merges) = match self.event()? {
                 Event::MappingEnd { .. } => break,
                 Event::Scalar { value, style, anchor_id: 0, .. } => {
-                    self.tally.add(1)?;
+                    self.budget.add(1)?;
                     let merges = value == "<<" && matches!(style, ScalarStyle::Plain { .. });
                     (value, merges)
                 }
@@ -145,15 +146,15 @@ fn check_depth(depth: usize) -> Result<()> {
 }
 
 /// Counts a copy before it is made, so that a few lines of aliases cannot fill memory.
-fn charge(node: &Node, depth: usize, tally: &mut Tally) -> Result<()> {
+fn count_copy(node: &Node, depth: usize, budget: &mut ValueBudget) -> Result<()> {
     check_depth(depth)?;
     let bytes = match node {
         Node::Text(text) | Node::Number(text) => text.len(),
         Node::Map(entries) => entries.iter().map(|(key, _)| BYTES_PER_VALUE + key.len()).sum(),
         _ => 0,
     };
-    tally.add(1 + bytes / BYTES_PER_VALUE).map_err(|_| "Its aliases expand to more data than can be held.")?;
-    (0..).map_while(|index| node.child(index)).try_for_each(|child| charge(child, depth + 1, tally))
+    budget.add(1 + bytes / BYTES_PER_VALUE).map_err(|_| "Its aliases expand to more data than can be held.")?;
+    (0..).map_while(|index| node.child(index)).try_for_each(|child| count_copy(child, depth + 1, budget))
 }
 
 /// The type of an unquoted value. `no` is text, as in YAML 1.2, and so is `007`, to keep its zeros.
@@ -163,13 +164,13 @@ fn resolve(value: Cow<'_, str>) -> Node<'_> {
         "true" | "True" | "TRUE" => Node::Bool(true),
         "false" | "False" | "FALSE" => Node::Bool(false),
         plain if json::is_number(plain) => Node::Number(value),
-        other => respell(other).map_or(Node::Text(value), |digits| Node::Number(digits.into())),
+        other => to_json_number(other).map_or(Node::Text(value), |digits| Node::Number(digits.into())),
     }
 }
 
 /// JSON's spelling of a number that only YAML can spell that way: `0x1F`, `0o17`, `.5`, `5.`, `+1.5`.
 /// `+4930123` is left as text, since it is far likelier to be a phone number.
-fn respell(word: &str) -> Option<String> {
+fn to_json_number(word: &str) -> Option<String> {
     for (prefix, radix) in [("0x", 16), ("0o", 8)] {
         if let Some(digits) = word.strip_prefix(prefix).filter(|digits| !digits.starts_with('+')) {
             return u32::from_str_radix(digits, radix).ok().map(|number| number.to_string());

@@ -1,7 +1,6 @@
 //! Block-style YAML that readers of versions 1.1 and 1.2 understand alike.
 
-use super::json;
-use super::node::Node;
+use super::node::{Node, quote};
 
 /// YAML allows no longer key without a `?` before it.
 const MAX_SIMPLE_KEY: usize = 1000;
@@ -40,7 +39,7 @@ fn block(text: &mut String, node: &Node, level: usize) {
         }
         Node::Text(line) => text.extend([&scalar(line), "\n"]),
         Node::Number(digits) => text.extend([&number(digits), "\n"]),
-        other => text.extend([&json::write(other, None), "\n"]),
+        other => text.extend([&other.to_json(None), "\n"]),
     }
 }
 
@@ -75,12 +74,13 @@ fn scalar(text: &str) -> String {
         return text.into();
     }
     let escape = |letter| if needs_escape(letter) { format!("\\u{:04x}", letter as u32) } else { String::from(letter) };
-    json::quote(text).chars().map(escape).collect()
+    quote(text).chars().map(escape).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::json;
 
     #[test]
     fn text_that_an_older_reader_would_retype_is_quoted() {

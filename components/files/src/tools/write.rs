@@ -138,9 +138,9 @@ fn render(data: Value, format: Option<Format>, notes: &mut Vec<String>) -> Resul
         (Format::Csv, _) => csv_writer::write(&node, ',', notes)?,
         (Format::Tsv, _) => csv_writer::write(&node, '\t', notes)?,
         (Format::Yaml, _) => yaml_writer::write(&node),
-        (Format::Jsonl, Node::List(records)) => records.iter().map(|record| json::write(record, None) + "\n").collect(),
-        (Format::Jsonl, record) => json::write(record, None) + "\n",
-        _ => json::write(&node, Some(0)) + "\n",
+        (Format::Jsonl, Node::List(records)) => records.iter().map(|record| record.to_json(None) + "\n").collect(),
+        (Format::Jsonl, record) => record.to_json(None) + "\n",
+        _ => node.to_json(Some(0)) + "\n",
     })
 }
 

@@ -4,8 +4,7 @@ use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
 
 use crate::Result;
-use crate::definition::input_schema;
-use crate::offer::{choices, type_of};
+use crate::schema::{choices, input_schema, type_of};
 
 const KEPT: [&str; 9] =
     ["title", "description", "default", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"];

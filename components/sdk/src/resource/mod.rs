@@ -22,7 +22,8 @@ use serde_json::{Value, json};
 pub use self::contents::{Contents, Readable};
 pub use self::template::{escape, escape_path};
 use crate::Result;
-use crate::offer::{Offer, Texts};
+use crate::offer::Offer;
+use crate::schema::Texts;
 
 /// Names a resource, in a template's `list` or in a result.
 #[derive(Clone, Debug, PartialEq)]

@@ -9,7 +9,8 @@ mod call;
 use super::functions::{self, Operation};
 use super::lexer::{self, Kind, Token};
 use super::number::Number;
-use super::power::{power, root, sqrt};
+use super::power::{power, root};
+use super::roots::sqrt;
 use super::{Result, integers};
 
 /// As deep as Python's parser goes, and a small part of the guest's stack.

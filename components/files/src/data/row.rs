@@ -1,0 +1,50 @@
+//! A row of a CSV file or a sheet, and the kinds of value in its cells.
+
+use super::json;
+use super::node::Node;
+use crate::text::excerpt;
+
+/// How far down a header is looked for, and how many rows show what a usual row is like.
+pub const SAMPLE_ROWS: usize = 50;
+
+#[derive(Debug)]
+pub struct Row<'a> {
+    /// Its line in a text file, or its row in a sheet.
+    pub number: u32,
+    pub cells: Box<[Node<'a>]>,
+}
+
+pub fn is_blank(cell: &Node) -> bool {
+    matches!(cell, Node::Null) || matches!(cell, Node::Text(text) if text.is_empty())
+}
+
+/// A number, or a date or time in digits.
+pub fn is_numeric_cell(cell: &Node) -> bool {
+    match cell {
+        Node::Text(text) => {
+            let in_digits = |byte: u8| byte.is_ascii_digit() || b"+-.,/: ".contains(&byte);
+            json::is_number(text) || (text.bytes().all(in_digits) && text.bytes().any(|byte| byte.is_ascii_digit()))
+        }
+        other => matches!(other, Node::Float(_)),
+    }
+}
+
+impl Row<'_> {
+    pub fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !is_blank(cell)).count()
+    }
+
+    pub fn cell(&self, column: usize) -> Option<&Node<'_>> {
+        self.cells.get(column).filter(|cell| !is_blank(cell))
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        let is_year = |cell: &Node| matches!(cell.to_text().parse(), Ok(1900..=2100));
+        self.cells.iter().any(|cell| is_numeric_cell(cell) && !is_year(cell))
+    }
+
+    pub fn quote(&self) -> String {
+        let cells: Vec<_> = self.cells.iter().filter(|cell| !is_blank(cell)).map(Node::to_text).collect();
+        format!("{:?}", excerpt(&cells.join(", "), 0, 120))
+    }
+}
