@@ -12,6 +12,7 @@ from pathlib import Path
 import calls
 import documents
 import footprint
+import paging
 import python
 import search
 from figures import HEADING, Figure
@@ -43,7 +44,7 @@ def main() -> None:
     for flag in ("binary", "guests", "peers", "tools"):
         parser.add_argument(f"--{flag}", type=Path, required=True)
     parser.add_argument("--chart", type=Path, help="where to save a chart of the round trips")
-    parser.add_argument("groups", nargs="*", help="some of: calls files spinning start idle search documents python")
+    parser.add_argument("groups", nargs="*", help="some of: calls files spinning start idle search documents python paging")
     options = parser.parse_args()
     binary, guests, peers, tools = options.binary, options.guests, options.peers, options.tools
 
@@ -79,6 +80,7 @@ def main() -> None:
             "search": lambda: rows(search.measure),
             "documents": lambda: rows(documents.measure),
             "python": lambda: rows(python.measure),
+            "paging": lambda: paging.measure(home),
         }
         print(HEADING)
         figures = []

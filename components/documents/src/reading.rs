@@ -2,10 +2,10 @@
 
 use toolcrib_sdk::{Error, Result, context, data, fail, tool};
 
-use crate::document::{self, MAX_CONTENT_CHARS, MAX_ID_CHARS, PIECE_CHARS, format_time};
+use crate::document::{Document, MAX_CONTENT_CHARS, MAX_ID_CHARS, PIECE_CHARS, format_time};
 use crate::search::query::Query;
 use crate::search::snippet::Finder;
-use crate::store::{Store, Summary};
+use crate::store::{Excerpt, Store, Summary};
 use crate::tags::{self, MAX_TAG_CHARS, MAX_TAGS};
 
 /// A long paragraph. The work of a search grows with every word.
@@ -138,30 +138,36 @@ pub fn get_document(
     #[schemars(range(min = 0, max = MAX_CONTENT_CHARS))]
     start: Option<usize>,
 ) -> Result<Piece> {
-    let found = Store::open()?.get(document_id.trim())?.ok_or_else(|| unknown_id(&document_id))?;
-    let (start, total_chars) = (start.unwrap_or(0), found.content.chars().count());
+    let (store, id, start) = (Store::open()?, document_id.trim(), start.unwrap_or(0));
+    let found = if context::is_nested() { whole_from(&store, id, start)? } else { store.excerpt(id, start)? };
+    let Excerpt { summary, source, text, total_chars } = found.ok_or_else(|| unknown_id(&document_id))?;
     if start > total_chars {
         fail!("`start` is {start}, but the document has only {total_chars} characters.");
     }
-    let (content, next_start) = if context::is_nested() {
-        (found.content.chars().skip(start).collect(), None)
-    } else {
-        let (piece, more) = document::piece(&found.content, start);
-        (piece.into(), more.then_some(start + PIECE_CHARS))
-    };
+    let next_start = Some(start + PIECE_CHARS).filter(|next| *next < total_chars && !context::is_nested());
     Ok(Piece {
-        id: found.id,
-        title: found.title,
-        tags: found.tags,
-        content,
-        created_at: format_time(found.created_at),
-        updated_at: format_time(found.updated_at),
-        source: found.origin.path,
+        id: summary.id,
+        title: summary.title,
+        tags: summary.tags,
+        content: text,
+        created_at: format_time(summary.created_at),
+        updated_at: format_time(summary.updated_at),
+        source,
         start,
         total_chars,
         next_start,
         note: next_start.map(|next| format!("There is more. Call get_document again with start={next}.")),
     })
+}
+
+/// All of a document from the character `start`, for a script.
+fn whole_from(store: &Store, id: &str, start: usize) -> Result<Option<Excerpt>> {
+    Ok(store.get(id)?.map(|Document { id, title, tags, content, created_at, updated_at, origin, .. }| Excerpt {
+        summary: Summary { id, title, tags, created_at, updated_at },
+        source: origin.path,
+        text: content.chars().skip(start).collect(),
+        total_chars: content.chars().count(),
+    }))
 }
 
 /// The tags to filter by. One that no document has is more likely a wrong guess than a real question.

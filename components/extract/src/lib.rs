@@ -3,7 +3,7 @@
 //! [`decode`] handles plain text. The features `html`, `pdf` and `docx` each add a module with an
 //! `extract` function. A panic aborts a guest, so odd input must end in an [`Error`].
 
-mod charset;
+pub mod charset;
 #[cfg(feature = "docx")]
 pub mod docx;
 #[cfg(feature = "html")]

@@ -39,6 +39,9 @@ impl From<DescriptorType> for Kind {
     }
 }
 
+/// A name in a folder, and what it is.
+pub type Entry = (String, Kind);
+
 pub struct Status {
     pub kind: Kind,
     pub size: u64,
@@ -144,22 +147,27 @@ impl Folder {
         status_at(self.handle(), name, PathFlags::empty())
     }
 
-    /// The entries, sorted by name, and how many more have names that are not Unicode.
-    pub fn entries(&self) -> Result<(Vec<(String, Kind)>, usize), ErrorCode> {
+    /// The entries, sorted by name, and the names that are not Unicode, which cannot be opened.
+    pub fn entries(&self) -> Result<(Vec<Entry>, Vec<String>), ErrorCode> {
         let stream = self.handle().read_directory()?;
-        let (mut entries, mut unnamed) = (Vec::new(), 0);
+        let (mut entries, mut not_unicode) = (Vec::new(), Vec::new());
         loop {
             match stream.read_directory_entry() {
+                Ok(Some(entry)) if self.is_lossy(&entry.name) => not_unicode.push(entry.name),
                 Ok(Some(entry)) => entries.push((entry.name, Kind::from(entry.type_))),
                 Ok(None) => break,
-                Err(ErrorCode::IllegalByteSequence) => unnamed += 1,
                 // It was removed while the folder was being listed.
                 Err(ErrorCode::NoEntry) => {}
                 Err(code) => return Err(code),
             }
         }
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok((entries, unnamed))
+        Ok((entries, not_unicode))
+    }
+
+    /// The host lists a name that is not Unicode with U+FFFD in it, and nothing has that name.
+    fn is_lossy(&self, name: &str) -> bool {
+        name.contains(char::REPLACEMENT_CHARACTER) && self.status(name).is_err()
     }
 }
 
@@ -178,10 +186,25 @@ impl File {
         Ok(self.0.stat().map_err(reason)?.size)
     }
 
-    /// The bytes from the start. A short block is the last, as it is for any regular file,
-    /// which saves a read per file.
+    /// A value that changes when the file does: its size and modification time.
+    pub fn version(&self) -> Result<(u64, Option<(u64, u32)>)> {
+        let status = self.0.stat().map_err(reason)?;
+        Ok((status.size, status.data_modification_timestamp.map(|time| (time.seconds, time.nanoseconds))))
+    }
+
+    /// The first block, which is enough to tell the file's type.
+    pub fn head(&self) -> Result<Vec<u8>> {
+        self.blocks().next().unwrap_or(Ok(Vec::new()))
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = Result<Vec<u8>>> {
-        let mut next = Some(0);
+        self.blocks_from(0)
+    }
+
+    /// The bytes from an offset on. A short block is the last, as it is for any regular file,
+    /// which saves a read per file.
+    pub fn blocks_from(&self, offset: u64) -> impl Iterator<Item = Result<Vec<u8>>> {
+        let mut next = Some(offset);
         std::iter::from_fn(move || {
             let offset = next.take()?;
             let wanted = if offset == 0 { FIRST_BLOCK_BYTES } else { BLOCK_BYTES };
@@ -193,13 +216,18 @@ impl File {
         })
     }
 
-    /// All the bytes, unless there are more than `limit`. `advice` says what to do then.
-    pub fn whole(&self, limit: u64, advice: &str) -> Result<Vec<u8>> {
+    /// The size, unless it is over `limit`. `advice` says what to do then.
+    pub fn size_within(&self, limit: u64, advice: &str) -> Result<u64> {
         let size = self.size()?;
         if size > limit {
             return Err(format!("It is {}, and the limit is {}. {advice}", show_size(size), show_size(limit)));
         }
-        let mut bytes = Vec::with_capacity(size as usize);
+        Ok(size)
+    }
+
+    /// All the bytes, unless there are more than `limit`.
+    pub fn whole(&self, limit: u64, advice: &str) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.size_within(limit, advice)? as usize);
         // This may be written back, so only the end of the file ends it.
         loop {
             let (block, _) = self.0.read(BLOCK_BYTES as u64, bytes.len() as u64).map_err(reason)?;

@@ -1,5 +1,7 @@
 //! Telling pictures, sounds and other binary files from text, by their first bytes.
 
+use std::path::Path;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Media {
     Image(&'static str),
@@ -32,12 +34,30 @@ pub fn identify(head: &[u8]) -> Option<Media> {
             Other("an old or password-protected Office file. Save it as xlsx, docx or CSV, with no password")
         }
         () if starts(b"\x1f\x8b") => Other("compressed with gzip. Unpack it first"),
-        () if starts(b"\xff\xfe\0\0") || starts(b"\0\0\xfe\xff") => Other("UTF-32 text. Save it as UTF-8"),
         () if starts(b"II*\0") || starts(b"MM\0*") || (starts(b"BM") && head.get(6..10) == Some(&[0; 4])) => {
             Other("a TIFF or BMP image, which models cannot view. Convert it to PNG or JPEG")
         }
         () => return None,
     })
+}
+
+/// Extensions of binary formats, which text must not be saved under.
+const BINARY_EXTENSIONS: &str = "\
+    pdf rtf doc docx docm dotx xls xlsx xlsm xlsb xltx ppt pptx pptm ppsx odt ods odp odg epub mobi pages numbers \
+    png jpg jpeg gif webp bmp tif tiff ico heic heif avif psd mp3 wav ogg opus flac m4a aac mp4 m4v mov avi mkv webm \
+    zip gz tgz bz2 xz zst 7z rar tar jar whl apk dmg iso db sqlite sqlite3 parquet npy npz \
+    exe dll so dylib wasm class pyc ttf otf woff woff2";
+
+/// The extension of `path`, if it promises a format that `text` is not in.
+pub fn promised_format(path: &Path, text: &str) -> Option<String> {
+    let extension = path.extension()?.to_str()?.to_ascii_lowercase();
+    // These two formats can be written out in ASCII.
+    let is_genuine = match &*extension {
+        "pdf" => text.starts_with("%PDF-") && text.trim_end().ends_with("%%EOF"),
+        "rtf" => text.starts_with(r"{\rtf"),
+        _ => false,
+    };
+    (!is_genuine && BINARY_EXTENSIONS.split(' ').any(|known| known == extension)).then_some(extension)
 }
 
 impl Media {

@@ -1,8 +1,10 @@
 """Changes to modules that assume a whole operating system.
 
-A look at a system file is a denial: it would be audited, and blamed for any later failure of the script.
+Opening a system file is denied. The denial would be audited, and blamed for any later failure of the script.
 """
 
+import errno
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -35,11 +37,39 @@ def _time(module: Any) -> None:
     module.process_time, module.process_time_ns = time.monotonic, time.monotonic_ns
 
 
+class NoPermissions(OSError, NotImplementedError):
+    """Both kinds of error, since `shutil.copystat` skips a chmod that is not implemented and `tarfile` one that fails."""
+
+
+def _os(module: Any) -> None:
+    """WASI has no file permissions, and the C library reports that it changed them."""
+
+    def chmod(path: object, *_arguments: object, **_options: object) -> None:
+        raise NoPermissions(errno.ENOTSUP, "Scripts cannot change a file's permissions", path)
+
+    for name in {"chmod", "fchmod", "lchmod"} & vars(module).keys():
+        setattr(module, name, chmod)
+
+
+def _shutil(shutil: Any) -> None:
+    """`shutil.copy` also copies the mode, which would now fail after a good copy."""
+
+    def copy(src: Any, dst: Any, *, follow_symlinks: bool = True) -> Any:
+        target = os.path.join(dst, os.path.basename(src)) if os.path.isdir(dst) else dst
+        return shutil.copyfile(src, target, follow_symlinks=follow_symlinks)
+
+    shutil.copy = copy
+
+
 ADJUSTMENTS: dict[str, Callable[[Any], None]] = {
     "asyncio": _asyncio,
     "dateutil.tz.tz": lambda tz: tz.TZFILES.clear(),
+    "dbm.dumb": lambda dumb: setattr(dumb._Database, "_chmod", lambda *_: None),
     "gettext": lambda gettext: setattr(gettext, "find", lambda *_, all=False, **__: [] if all else None),
     "mimetypes": lambda mimetypes: mimetypes.knownfiles.clear(),
+    "os": _os,
+    "posix": _os,
+    "shutil": _shutil,
     "time": _time,
     "zoneinfo": lambda zoneinfo: zoneinfo.reset_tzpath([]),
 }

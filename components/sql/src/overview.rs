@@ -30,6 +30,14 @@ pub struct Overview {
 }
 
 pub fn describe(database: Option<&str>, only: Option<&str>, offset: usize) -> Result<Overview> {
+    let mut overview = describe_tables(database, only, offset)?;
+    if let Some(left_out) = database.is_none().then(source::unreachable_note).flatten() {
+        overview.note = Some(overview.note.map_or(left_out.clone(), |note| format!("{note} {left_out}")));
+    }
+    Ok(overview)
+}
+
+fn describe_tables(database: Option<&str>, only: Option<&str>, offset: usize) -> Result<Overview> {
     let mut overview = Overview::default();
     if database.is_none() {
         overview.databases = Some(source::available());

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use toolcrib_sdk::database::{Database, Error};
 use toolcrib_sdk::{Result, context, fail, files};
@@ -99,11 +100,32 @@ pub fn choices() -> String {
     }
 }
 
-/// Nearest first. Paths in the first workspace folder are relative, as a caller would write them.
+/// A sentence on the files and folders that the search for databases could not open.
+pub fn unreachable_note() -> Option<String> {
+    let names = &WORKSPACE_SEARCH.not_unicode;
+    (!names.is_empty())
+        .then(|| format!("Left out until renamed, because the name is not Unicode: {}.", comma_list(names)))
+}
+
 fn workspace_files() -> Vec<String> {
+    WORKSPACE_SEARCH.databases.clone()
+}
+
+/// Paths in the first workspace folder are relative, as a caller would write them.
+struct Search {
+    /// Nearest first.
+    databases: Vec<String>,
+    not_unicode: Vec<String>,
+}
+
+/// An instance lives for one call, so one search serves all of it.
+static WORKSPACE_SEARCH: LazyLock<Search> = LazyLock::new(search_workspace);
+
+fn search_workspace() -> Search {
     let roots = context::workspace();
     let mut folders: VecDeque<_> = roots.iter().map(|root| (root.clone(), 0)).collect();
-    let (mut found, mut searched) = (Vec::new(), 0);
+    let (mut found, mut not_unicode, mut searched) = (Vec::new(), Vec::new(), 0);
+    let shown = |path: &Path| path.strip_prefix(&roots[0]).unwrap_or(path).to_string_lossy().into_owned();
     while let Some((folder, depth)) = folders.pop_front().filter(|_| searched < MAX_ENTRIES_SEARCHED) {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES_SEARCHED - searched) {
             searched += 1;
@@ -111,14 +133,17 @@ fn workspace_files() -> Vec<String> {
             if name.starts_with('.') || matches!(name.as_str(), "node_modules" | "target" | "venv" | "thumbs.db") {
                 continue;
             }
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            // The host lists a name that is not Unicode with U+FFFD in it, and nothing has that name.
+            if name.contains(char::REPLACEMENT_CHARACTER) && std::fs::symlink_metadata(&path).is_err() {
+                not_unicode.push(shown(&path));
+            } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.extend((depth < MAX_FOLDER_DEPTH).then_some((path, depth + 1)));
             } else if name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension)) {
-                found.push((depth, path.strip_prefix(&roots[0]).unwrap_or(&path).to_string_lossy().into_owned()));
+                found.push((depth, shown(&path)));
             }
         }
     }
     found.sort();
     found.dedup();
-    found.into_iter().map(|(_, path)| path).collect()
+    Search { databases: found.into_iter().map(|(_, path)| path).collect(), not_unicode }
 }

@@ -22,7 +22,7 @@ const MAX_BATCH_BYTES: usize = 2 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Bookmark {
-    /// Everything before this path is done.
+    /// The file that was being read.
     pub path: PathBuf,
     pub reached: Reached,
 }
@@ -50,8 +50,10 @@ pub struct Batch<'a> {
     entries: Vec<(PathBuf, Entry, Terms)>,
     bytes: usize,
     capacity: usize,
-    /// Files that were read to the end, whose attempts can be forgotten.
-    survivors: Vec<String>,
+    /// Files whose parser returned, so that their attempts can be forgotten.
+    parsed: Vec<String>,
+    /// The stamps of the files done since the last commit.
+    finished: Vec<i64>,
     /// Digests of the ids met in this call.
     seen: HashSet<i64>,
     analyzer: Analyzer,
@@ -70,7 +72,8 @@ impl<'a> Batch<'a> {
             entries: Vec::new(),
             bytes: 0,
             capacity: FIRST_BATCH,
-            survivors: Vec::new(),
+            parsed: Vec::new(),
+            finished: Vec::new(),
             seen: HashSet::new(),
             analyzer: Analyzer::default(),
             slowest_commit: Duration::ZERO,
@@ -99,8 +102,17 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    pub fn survived(&mut self, path: &str) {
-        self.survivors.push(path.into());
+    pub fn mark_parsed(&mut self, path: &str) {
+        self.parsed.push(path.into());
+    }
+
+    pub fn mark_finished(&mut self, stamp: i64) {
+        self.finished.push(stamp);
+    }
+
+    /// The stamps of the files that earlier calls with the same arguments have done.
+    pub fn saved_stamps(&self) -> Result<HashSet<i64>> {
+        self.store.finished_files(&self.request)
     }
 
     pub fn commit_if_full(&mut self) -> Result<()> {
@@ -111,10 +123,14 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
+    pub fn commit_if_parsed(&mut self) -> Result<()> {
+        if self.parsed.is_empty() { Ok(()) } else { self.commit_with(|_| Ok(())) }
+    }
+
     /// Commits for the last time in this call. A complete import needs no bookmark.
     pub fn finish(&mut self, complete: bool) -> Result<()> {
         let request = self.request.clone();
-        self.commit_with(|store| if complete { store.set_bookmark(&request, None) } else { Ok(()) })
+        self.commit_with(|store| if complete { store.forget_progress(&request) } else { Ok(()) })
     }
 
     /// Commits the entries, the bookmark and whatever `also` changes, all or none.
@@ -124,8 +140,11 @@ impl<'a> Batch<'a> {
             for (path, entry, terms) in std::mem::take(&mut self.entries) {
                 self.write(&path, entry, terms)?;
             }
-            self.survivors.drain(..).try_for_each(|path| store.clear_attempts(&path))?;
-            store.set_bookmark(&self.request, Some(serde_json::to_string(&self.bookmark)?))?;
+            self.parsed.drain(..).try_for_each(|path| store.clear_attempts(&path))?;
+            store.set_bookmark(&self.request, serde_json::to_string(&self.bookmark)?)?;
+            if !self.finished.is_empty() {
+                store.add_finished_files(&self.request, &std::mem::take(&mut self.finished))?;
+            }
             also(store)
         })?;
         self.bytes = 0;

@@ -1,7 +1,8 @@
 //! Imports a file or folder, over as many calls as it takes.
 //!
 //! Each batch is committed with a bookmark, so a call may end at any moment, by choice or not,
-//! and the next one goes on from there. Once complete, an import starts from the top again.
+//! and the next one goes on from there. That one also reads the files before the bookmark that were added or
+//! changed meanwhile. Once complete, an import starts from the top again.
 
 mod batch;
 mod entry;
@@ -13,6 +14,7 @@ mod report;
 mod scanner;
 mod walk;
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -30,8 +32,11 @@ use self::walk::{Step, Walk};
 use crate::document::{self, Document, Origin};
 use crate::store::Store;
 
-/// One call that dies over a file may have been cancelled or killed; two are the file's doing.
+/// One call that ends while parsing a file may have been cancelled or killed. After two, the file is the cause.
 const MAX_ATTEMPTS: i64 = 2;
+/// The longest wait for another call that may still be parsing a file, whatever that call's time limit.
+const MAX_PARSE_WAIT: Duration = Duration::from_secs(60);
+const PARSE_POLL: Duration = Duration::from_millis(20);
 /// A call stops when this share of its time is left (1/5), to commit and reply.
 const RESERVE: u32 = 5;
 /// It starts no parser with less than this share left (1/3), since a parser cannot be paused.
@@ -60,6 +65,10 @@ struct Import<'a> {
     in_folder: bool,
     /// Until this call has done something it does not stop, or no call might.
     advanced: bool,
+    /// Where an earlier call with the same arguments stopped.
+    resume_at: Bookmark,
+    /// The stamps of the files that earlier calls have done.
+    finished: HashSet<i64>,
 }
 
 pub fn run(store: &Store, root: &Path, tags: Vec<String>) -> Result<Report> {
@@ -68,16 +77,18 @@ pub fn run(store: &Store, root: &Path, tags: Vec<String>) -> Result<Report> {
         _ => format!("{} cannot be read: {error}.", root.display()),
     };
     let in_folder = fs::metadata(root).map_err(unreadable)?.is_dir();
-    let mut batch = Batch::new(store, root, tags);
+    store.create_additions()?;
+    let batch = Batch::new(store, root, tags);
     let saved = batch.saved_bookmark()?;
     let resumed = saved.is_some();
-    batch.bookmark = saved.unwrap_or_default();
+    let finished = if resumed { batch.saved_stamps()? } else { HashSet::new() };
     let steps: Box<dyn Iterator<Item = Step>> = match in_folder {
-        true => Box::new(Walk::new(root, batch.bookmark.path.clone()).map_err(unreadable)?),
+        true => Box::new(Walk::new(root).map_err(unreadable)?),
         false => Box::new([Step::File(root.into())].into_iter()),
     };
 
-    let mut import = Import { store, batch, budget: context::time_left(), in_folder, advanced: false };
+    let (budget, resume_at) = (context::time_left(), saved.unwrap_or_default());
+    let mut import = Import { store, batch, budget, in_folder, advanced: false, resume_at, finished };
     let complete = import.all(steps).map_err(|error| {
         format!("The import stopped: {}. Earlier batches are saved, and calling again resumes.", error.message())
     })?;
@@ -87,6 +98,12 @@ pub fn run(store: &Store, root: &Path, tags: Vec<String>) -> Result<Report> {
         fail!("Nothing was imported from {}: {reason}.", shown(root));
     }
     Ok(tally.report(complete, resumed))
+}
+
+/// A digest of a path with its size and modification time, which changes when the file does.
+fn stamp(path: &Path) -> i64 {
+    let version = fs::metadata(path).ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
+    digest(format!("{path:?} {version:?}").as_bytes())
 }
 
 impl Import<'_> {
@@ -102,12 +119,21 @@ impl Import<'_> {
 
     fn step(&mut self, step: Step) -> Result<(), Stop> {
         let (Step::File(path) | Step::Ignored(path, _) | Step::Failed(path, _)) = &step;
-        if *path != self.batch.bookmark.path {
-            self.batch.bookmark = Bookmark { path: path.clone(), reached: Reached::Start };
-        } else if self.in_folder && matches!(self.batch.bookmark.reached, Reached::End) {
+        // In a huge folder, looking for changes must leave time for new files, or no call would reach the end.
+        if *path < self.resume_at.path && context::time_left() < self.budget / 2 && !self.advanced {
+            self.batch.tally.leave_unchecked(path);
             return Ok(());
         }
-        self.keep_time(RESERVE)?;
+        self.check_time(RESERVE)?;
+        let stamp = self.in_folder.then(|| match step {
+            Step::File(_) => stamp(path),
+            _ => digest(path.as_os_str().as_encoded_bytes()),
+        });
+        if stamp.is_some_and(|stamp| self.finished.contains(&stamp)) {
+            return Ok(());
+        }
+        let reached = if *path == self.resume_at.path { self.resume_at.reached } else { Reached::Start };
+        self.batch.bookmark = Bookmark { path: path.clone(), reached };
         match step {
             Step::Ignored(path, reason) => self.batch.tally.ignore(&path, reason),
             Step::Failed(path, reason) => self.batch.tally.fail(&path, reason),
@@ -116,6 +142,7 @@ impl Import<'_> {
                 outcome => outcome?,
             },
         }
+        stamp.into_iter().for_each(|stamp| self.batch.mark_finished(stamp));
         self.advance(Reached::End)
     }
 
@@ -124,7 +151,7 @@ impl Import<'_> {
         Ok(self.batch.commit_if_full()?)
     }
 
-    fn keep_time(&self, reserve: u32) -> Result<(), Stop> {
+    fn check_time(&self, reserve: u32) -> Result<(), Stop> {
         // The next commit may be of a batch twice the size.
         let needed = (self.budget / reserve).max(self.batch.slowest_commit() * 3);
         if self.advanced && context::time_left() < needed { Err(Stop::OutOfTime) } else { Ok(()) }
@@ -154,7 +181,7 @@ impl Import<'_> {
         } else {
             self.note_attempt(&name, digest)?;
             let text = markup.text(path, &bytes);
-            self.batch.survived(&name);
+            self.batch.mark_parsed(&name);
             text.map_err(Stop::File)?
         };
         let origin = Origin { path: Some(name.into()), position: None, digest: Some(digest), tags: tags.clone() };
@@ -164,33 +191,45 @@ impl Import<'_> {
         self.batch.push(path, entry).map_err(|problem| Stop::File(format!("the file {problem}")))
     }
 
-    /// A parser that crashes or overruns takes the call with it, and must not do so for ever.
+    /// A parser that crashes or overruns ends the call, so attempts are counted before it starts, and limited.
     fn note_attempt(&mut self, name: &str, digest: i64) -> Result<(), Stop> {
         if !self.in_folder {
             return Ok(());
         }
-        let attempts = self.store.attempts(name, digest)?;
-        if attempts >= MAX_ATTEMPTS {
-            let reason = "reading it crashed or ran out of time or memory, twice; name it as `path` to try again";
-            return Err(Stop::File(reason.into()));
+        loop {
+            let attempts = self.store.attempts(name, digest)?;
+            if attempts.count < MAX_ATTEMPTS {
+                break;
+            }
+            if attempts.deadline < document::now() {
+                let reason = "reading it crashed or ran out of time or memory, twice; name it as `path` to try again";
+                return Err(Stop::File(reason.into()));
+            }
+            // Other calls may be parsing it now, and may be waiting for this one to commit a file that it parsed.
+            self.batch.commit_if_parsed()?;
+            if context::time_left() < self.budget / PARSER_RESERVE {
+                return Err(Stop::OutOfTime);
+            }
+            std::thread::sleep(PARSE_POLL);
         }
-        self.keep_time(PARSER_RESERVE)?;
-        Ok(self.batch.commit_with(|store| store.set_attempts(name, digest, attempts + 1))?)
+        self.check_time(PARSER_RESERVE)?;
+        let deadline = document::now() + context::time_left().min(MAX_PARSE_WAIT);
+        Ok(self.batch.commit_with(|store| store.add_attempt(name, digest, deadline))?)
     }
 
     fn records(&mut self, path: &Path) -> Result<(), Stop> {
         let unreadable = |error| Stop::File(format!("it cannot be read: {error}"));
-        let (name, metadata) = (path.to_string_lossy(), fs::metadata(path).map_err(unreadable)?);
-        let stamp = digest(format!("{} {:?}", metadata.len(), metadata.modified().ok()).as_bytes());
+        let (name, stamp) = (path.to_string_lossy(), stamp(path));
         let resume = match self.batch.bookmark.reached {
             Reached::Record { stamp: saved, place } if saved == stamp => Some(place),
             _ => None,
         };
         let mut scanner = json_file::open(path, resume).map_err(unreadable)?;
-        let mut all_read = true;
+        let (mut transcoder, mut all_read) = (json_file::Transcoder::new(path), true);
         while let Some(scanner::Record { line, json }) = scanner.next_record().map_err(Stop::File)? {
             let place = scanner.place();
             let entry = json
+                .map(|json| transcoder.transcode(json))
                 .map_err(Problem::Invalid)
                 .and_then(|json| record::parse(&json, &name, place.records, document::now()));
             if let Err(problem) = entry.and_then(|entry| Ok(self.batch.push(path, entry)?)) {
@@ -203,7 +242,7 @@ impl Import<'_> {
                 all_read = false;
             }
             self.advance(Reached::Record { stamp, place })?;
-            self.keep_time(RESERVE)?;
+            self.check_time(RESERVE)?;
         }
         match scanner.place().records {
             0 => Err(Stop::File("it has no records with `content` or `text`".into())),
@@ -224,7 +263,7 @@ impl Import<'_> {
             self.batch.tally.removed += ids.len() as u64;
             self.batch.commit_with(|store| ids.iter().try_for_each(|id| store.delete(id).map(drop)))?;
             self.advanced = true;
-            self.keep_time(RESERVE)?;
+            self.check_time(RESERVE)?;
         }
     }
 }

@@ -50,6 +50,8 @@ pub struct Tally {
     displaced: Option<(u64, String)>,
     /// How many records have a date that cannot be read, and the first such date.
     misdated: Option<(u64, String)>,
+    /// The first file that an earlier call read, and that this one had no time to check for changes.
+    unchecked: Option<String>,
 }
 
 impl Tally {
@@ -86,12 +88,17 @@ impl Tally {
         self.misdated.get_or_insert_with(|| (0, date.into())).0 += 1;
     }
 
+    pub fn leave_unchecked(&mut self, path: &Path) {
+        self.unchecked.get_or_insert_with(|| shown(path));
+    }
+
     pub fn first_failure(&self) -> Option<&str> {
         self.failures.first().map(|failure| failure.reason.as_str())
     }
 
     pub fn report(self, complete: bool, resumed: bool) -> Report {
-        let Self { added, updated, unchanged, removed, mut failures, ignored, skipped, displaced, misdated } = self;
+        let Self { added, updated, unchanged, removed, mut failures, ignored, skipped, displaced, misdated, unchecked } =
+            self;
         failures.extend(ignored);
         failures.truncate(MAX_LISTED);
         let mut note = String::from(match complete {
@@ -102,7 +109,12 @@ impl Tally {
             }
         });
         if resumed {
-            note.push_str(" This call began where an earlier one stopped: it did not read or count what came before.");
+            note.push_str(" This call began where an earlier one stopped: of the files before, it read and counts only those that are new or changed.");
+        }
+        if let Some(path) = unchecked {
+            note.push_str(&format!(
+                " There was no time to check those from {path} on. If they changed, import again once this is complete."
+            ));
         }
         if let Some((count, id)) = displaced {
             note.push_str(&format!(

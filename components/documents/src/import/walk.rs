@@ -19,13 +19,11 @@ pub enum Step {
 pub struct Walk {
     /// What is left of each open folder, last path first.
     folders: Vec<Vec<(PathBuf, FileType)>>,
-    from: PathBuf,
 }
 
 impl Walk {
-    /// Leaves out whatever comes before the path `from`.
-    pub fn new(root: &Path, from: PathBuf) -> io::Result<Self> {
-        let mut walk = Self { folders: Vec::new(), from };
+    pub fn new(root: &Path) -> io::Result<Self> {
+        let mut walk = Self { folders: Vec::new() };
         walk.enter(root)?;
         Ok(walk)
     }
@@ -40,10 +38,7 @@ impl Walk {
                 return Err(io::Error::other(format!("it has more than {MAX_FOLDER_ENTRIES} entries")));
             }
             let entry = entry?;
-            let path = entry.path();
-            if path >= self.from || self.from.starts_with(&path) {
-                entries.push((path, entry.file_type()?));
-            }
+            entries.push((entry.path(), entry.file_type()?));
         }
         entries.sort_by(|(a, _), (b, _)| b.as_os_str().cmp(a.as_os_str()));
         self.folders.push(entries);
@@ -65,6 +60,9 @@ impl Iterator for Walk {
                 return Some(Step::Ignored(path, "it is hidden; name it as `path` to import it"));
             } else if matches!(&*name, "node_modules" | "__pycache__" | "__MACOSX") {
                 return Some(Step::Ignored(path, "a program made this folder; name it as `path` to import it"));
+            } else if name.contains(char::REPLACEMENT_CHARACTER) && fs::symlink_metadata(&path).is_err() {
+                // The host lists a name that is not Unicode with U+FFFD in it, and nothing has that name.
+                return Some(Step::Failed(path, "its name is not Unicode; rename it to import it".into()));
             } else if kind.is_symlink() && path.is_dir() {
                 // It could lead back up, or to files that are imported anyway.
                 return Some(Step::Ignored(path, "it is a link to a folder; name it as `path` to import it"));

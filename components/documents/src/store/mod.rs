@@ -1,6 +1,7 @@
 //! The documents, in the component's private database. All SQL lives in this module.
 
 mod imports;
+mod parts;
 mod read;
 mod starters;
 mod write;
@@ -9,6 +10,7 @@ use jiff::Timestamp;
 use toolcrib_sdk::database::{Database, Value};
 use toolcrib_sdk::{Result, fail};
 
+pub use parts::Excerpt;
 pub use read::{Cursor, Extent, Listed, Summary};
 pub use write::Terms;
 
@@ -52,6 +54,19 @@ impl Store {
             let terms = Terms::of(&document, &mut analyzer);
             self.insert(document, terms)
         })
+    }
+
+    /// Makes the tables of `additions.sql`, unless they exist.
+    pub fn create_additions(&self) -> Result<()> {
+        if !self.has_additions()? {
+            self.0.script(include_str!("additions.sql"))?;
+        }
+        Ok(())
+    }
+
+    /// Looks for the last thing that `additions.sql` makes.
+    fn has_additions(&self) -> Result<bool> {
+        Ok(self.row("SELECT 1 FROM sqlite_schema WHERE name = 'remove_content_parts'", [])?.is_some())
     }
 
     fn rows(&self, sql: &str, parameters: impl Into<Vec<Value>>) -> Result<impl Iterator<Item = Row>> {

@@ -22,7 +22,7 @@ pub struct Summary {
     pub updated_at: Timestamp,
 }
 
-const SUMMARY: &str = "id, title, tags, created_at, updated_at";
+pub(super) const SUMMARY: &str = "id, title, tags, created_at, updated_at";
 
 pub struct Hit {
     pub summary: Summary,
@@ -65,7 +65,7 @@ impl Cursor {
 }
 
 impl Row {
-    fn summary(&mut self) -> Result<Summary> {
+    pub(super) fn summary(&mut self) -> Result<Summary> {
         let (id, title, tags) = (self.text()?, self.text()?, self.tags()?);
         Ok(Summary { id, title, tags, created_at: self.time()?, updated_at: self.time()? })
     }

@@ -2,6 +2,7 @@
 
 use toolcrib_sdk::{Result, json};
 
+use super::parts::MIN_SPLIT_BYTES;
 use super::{DAMAGED, Store};
 use crate::document::Document;
 use crate::search::terms::Analyzer;
@@ -45,6 +46,7 @@ impl Store {
 
     fn insert_as(&self, number: Option<i64>, document: Document, terms: Terms) -> Result<()> {
         let Document { id, title, untitled, tags, content, created_at, updated_at, origin } = document;
+        let long_content = (content.len() >= MIN_SPLIT_BYTES).then(|| content.clone());
         let values = [
             number.into(),
             id.into(),
@@ -68,7 +70,7 @@ impl Store {
         for tag in &tags {
             self.0.execute("INSERT INTO tags VALUES (?, ?)", [tags::key(tag).into(), number.into()])?;
         }
-        Ok(())
+        long_content.map_or(Ok(()), |content| self.insert_parts(number, &content))
     }
 
     fn remove(&self, id: &str) -> Result<Option<(i64, String)>> {

@@ -13,15 +13,26 @@ const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How many rows vote on the delimiter.
 const SAMPLE_ROWS: usize = 50;
 
-/// The rows that are not blank. Every cell is text, so nothing is rounded or loses its zeros.
+/// Excel reads and writes a first line such as `sep=;`.
+fn declared_delimiter(text: &str) -> Option<u8> {
+    match text.as_bytes() {
+        [b's', b'e', b'p', b'=', delimiter @ 0..128, b'\r' | b'\n', ..] => Some(*delimiter),
+        _ => None,
+    }
+}
+
 /// `usual` is the delimiter that the file's name suggests.
-pub fn parse(text: &str, usual: u8, named: Option<u8>) -> Result<Vec<Row<'_>>> {
-    // Excel reads and writes a first line such as `sep=;`.
-    let (hinted, text) = match text.as_bytes() {
-        [b's', b'e', b'p', b'=', delimiter @ 0..128, b'\r' | b'\n', ..] => (Some(*delimiter), &text[5..]),
-        _ => (None, text),
-    };
-    let delimiter = named.or(hinted).unwrap_or_else(|| detect(text, usual));
+pub fn delimiter(text: &str, usual: u8, named: Option<u8>) -> u8 {
+    named.or(declared_delimiter(text)).unwrap_or_else(|| detect(text, usual))
+}
+
+/// The rows that are not blank, up to the first that is malformed or cut short.
+pub fn leading_rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row<'_>> {
+    Rows::new(text, delimiter).map_while(Result::ok)
+}
+
+/// The rows that are not blank. Every cell is text, so nothing is rounded or loses its zeros.
+pub fn parse(text: &str, delimiter: u8) -> Result<Vec<Row<'_>>> {
     let (mut rows, mut budget) = (Vec::new(), ValueBudget::default());
     for row in Rows::new(text, delimiter) {
         let row = row?;
@@ -59,6 +70,8 @@ fn has_title(text: &str) -> bool {
 
 struct Rows<'a> {
     rest: &'a str,
+    /// The length of the whole text.
+    length: usize,
     delimiter: u8,
     line: u32,
     /// Whether an unquoted cell held a quote, as happens under the wrong delimiter.
@@ -67,11 +80,12 @@ struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     fn new(text: &'a str, delimiter: u8) -> Self {
-        Self { rest: text, delimiter, line: 1, stray_quotes: false }
+        let rest = if declared_delimiter(text).is_some() { &text["sep=;".len()..] } else { text };
+        Self { rest, length: text.len(), delimiter, line: 1, stray_quotes: false }
     }
 
     fn row(&mut self) -> Result<Row<'a>> {
-        let (number, mut cells) = (self.line, Vec::new());
+        let (number, offset, mut cells) = (self.line, (self.length - self.rest.len()) as u32, Vec::new());
         loop {
             push(&mut cells, Node::Text(slice_cow(self.cell()?, formula::unguard)))?;
             let (length, more) = match self.rest.as_bytes() {
@@ -83,7 +97,7 @@ impl<'a> Rows<'a> {
             if !more {
                 self.line += 1;
                 // A copy of the exact size: shrinking in place would leave a gap after every row.
-                return Ok(Row { number, cells: cells.drain(..).collect() });
+                return Ok(Row { number, offset, cells: cells.drain(..).collect() });
             }
         }
     }
@@ -167,7 +181,7 @@ mod tests {
     use crate::data::json;
 
     fn cells(text: &str) -> Result<Value> {
-        Ok(parse(text, b',', None)?.iter().map(|row| json!(row.cells)).collect())
+        Ok(parse(text, delimiter(text, b',', None))?.iter().map(|row| json!(row.cells)).collect())
     }
 
     fn written(data: &Value, delimiter: char) -> Result<String> {
@@ -209,8 +223,10 @@ mod tests {
             delimiter in prop::sample::select(vec![',', '\t']),
         ) {
             let text = written(&json!(rows), delimiter).unwrap();
-            let read: Value = parse(&text, delimiter as u8, None).unwrap().iter().map(|row| json!(row.cells)).collect();
-            prop_assert_eq!(read, json!(rows), "{:?}", text);
+            let read: Value = parse(&text, super::delimiter(&text, delimiter as u8, None)).unwrap().iter().map(|row| json!(row.cells)).collect();
+            let keep_guard = |cell: &String| Some(format!("'{cell}")).filter(|cell| formula::keeps_guard(cell));
+            let expected = |cell: &String| keep_guard(cell).filter(|_| !formula::keeps_guard(cell)).unwrap_or(cell.clone());
+            prop_assert_eq!(read, json!(rows.iter().map(|row| row.each_ref().map(expected)).collect::<Vec<_>>()), "{:?}", text);
             let mut raw = Rows::new(&text, delimiter as u8);
             while !raw.rest.is_empty() {
                 prop_assert!(!formula::is_formula(&raw.cell().unwrap()));

@@ -41,10 +41,7 @@ pub fn write(data: &Node, delimiter: char, notes: &mut Vec<String>) -> Result<St
         }
     }
     if writer.guarded > 0 {
-        notes.push(format!(
-            "Cells that a spreadsheet would run as formulas ({}) got a ' in front. Parsing with read_file removes it.",
-            writer.guarded
-        ));
+        notes.push(format!("Cells that a spreadsheet would run as formulas ({}) got a ' in front.", writer.guarded));
     }
     Ok(writer.text)
 }

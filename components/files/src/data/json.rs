@@ -4,13 +4,13 @@
 use std::borrow::Cow;
 
 use super::limits::{MAX_DEPTH, ValueBudget, push};
-use super::node::Node;
+use super::node::{Entry, Node};
 use crate::Result;
 use crate::text::{count, excerpt, line_terminator};
 
 /// The values in `text`, in order: one for JSON, many for JSON Lines.
 pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>> {
-    let mut parser = Parser { text, at: 0, budget: ValueBudget::default(), repeated: None };
+    let mut parser = Parser::new(text);
     let mut values = Vec::new();
     while parser.peek()?.is_some() {
         push(&mut values, parser.value(0)?)?;
@@ -24,6 +24,37 @@ pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>
     Ok(values)
 }
 
+/// Where an item or key begins in `text`: the one at `index` in the value that the keys and indexes of `path` lead to.
+/// With `is_sequence`, the text is a list with no brackets, as JSON Lines is.
+pub fn offset_of(text: &str, is_sequence: bool, path: impl Iterator<Item = String>, index: usize) -> Option<usize> {
+    let mut parser = Parser::new(text);
+    for (depth, step) in path.map(Some).chain([None]).enumerate() {
+        let is_bare = is_sequence && depth == 0;
+        let keyed = !is_bare && parser.take(b'{').ok()?;
+        if !is_bare && !keyed {
+            parser.take(b'[').ok()?;
+        }
+        match step {
+            Some(key) if keyed => {
+                while parser.key().ok()? != key {
+                    parser.member(false).ok()?;
+                }
+            }
+            step => {
+                let count = step.map_or(Some(index), |step| step.parse().ok())?;
+                (0..count).try_for_each(|_| parser.member(keyed).map(drop)).ok()?;
+            }
+        }
+    }
+    Some(parser.at)
+}
+
+/// The items, or with `keyed` the keys, at the start of `text`, each with its offset. The last may be cut short.
+pub fn leading_members(text: &str, keyed: bool) -> impl Iterator<Item = (usize, Entry<'_>)> {
+    let mut parser = Parser::new(text);
+    std::iter::from_fn(move || Some((parser.at, parser.member(keyed).ok()?)))
+}
+
 struct Parser<'a> {
     text: &'a str,
     at: usize,
@@ -32,6 +63,16 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, at: 0, budget: ValueBudget::default(), repeated: None }
+    }
+
+    /// One item, or one key with its value, and the comma after it.
+    fn member(&mut self, keyed: bool) -> Result<Entry<'a>> {
+        let member = (if keyed { self.key()? } else { "".into() }, self.value(0)?);
+        self.take(b',').map(|_| member)
+    }
+
     /// The next byte after any space and comments.
     fn peek(&mut self) -> Result<Option<u8>> {
         loop {

@@ -49,10 +49,15 @@ pub fn fitting<T: Serialize>(range: Range<usize>, mut budget: usize, item: impl 
     (range.end, budget)
 }
 
+/// The keys and indexes in a JSON Pointer.
+pub fn steps(pointer: &str) -> impl Iterator<Item = String> {
+    let steps = pointer.strip_prefix('/').unwrap_or(pointer).split('/').filter(|_| !pointer.is_empty());
+    steps.map(|step| step.replace("~1", "/").replace("~0", "~"))
+}
+
 /// The value that a JSON Pointer names.
 pub fn select<'n, 'a>(mut node: &'n Node<'a>, pointer: &str) -> Result<&'n Node<'a>> {
-    for step in pointer.strip_prefix('/').unwrap_or(pointer).split('/').filter(|_| !pointer.is_empty()) {
-        let step = step.replace("~1", "/").replace("~0", "~");
+    for step in steps(pointer) {
         let found = match node {
             Node::Map(entries) => entries.iter().find(|(key, _)| *key == step).map(|(_, value)| value),
             other => step.parse().ok().and_then(|index| other.child(index)),

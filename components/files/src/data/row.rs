@@ -11,6 +11,8 @@ pub const SAMPLE_ROWS: usize = 50;
 pub struct Row<'a> {
     /// Its line in a text file, or its row in a sheet.
     pub number: u32,
+    /// Where it begins in a text file, in bytes of decoded text. 0 in a sheet.
+    pub offset: u32,
     pub cells: Box<[Node<'a>]>,
 }
 

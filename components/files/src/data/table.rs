@@ -161,8 +161,13 @@ mod tests {
 
     fn read(text: &str, header_row: Option<u32>) -> (Value, String) {
         let mut notes = Vec::new();
-        let table =
-            Table::new(csv::parse(text, b',', None).unwrap(), header_row, Node::Text("".into()), &mut notes).unwrap();
+        let table = Table::new(
+            csv::parse(text, csv::delimiter(text, b',', None)).unwrap(),
+            header_row,
+            Node::Text("".into()),
+            &mut notes,
+        )
+        .unwrap();
         ((0..table.rows.len()).map(|index| json!(table.record(index))).collect(), notes.join(" "))
     }
 

@@ -1,9 +1,9 @@
 //! Naming what would make a sum or a sort over a table's column wrong. Cells are never rewritten:
 //! `1.234` and `03/04/2026` each have two readings, and only the caller can know which is meant.
 
-use super::json;
 use super::node::Node;
 use super::row::{Row, SAMPLE_ROWS, is_blank, is_numeric_cell};
+use super::{formula, json};
 use crate::text::excerpt;
 
 /// More warnings of one kind than this would bury the others.
@@ -31,7 +31,13 @@ pub fn about(columns: &[(String, usize)], rows: &[Row], typed: bool) -> Vec<Stri
         spellings.extend(spelling.map(|what| format!("Column {name:?} has {what}.")));
     }
     let some = |notes: Vec<String>| notes.into_iter().take(MAX_WARNINGS);
-    some(outliers).chain(some(spellings)).chain(total(rows)).collect()
+    some(outliers).chain(some(spellings)).chain(guarded_formula(rows)).chain(total(rows)).collect()
+}
+
+fn guarded_formula(rows: &[Row]) -> Option<String> {
+    let is_guarded = |cell| text_of(cell).is_some_and(|text| text.starts_with('\'') && formula::keeps_guard(text));
+    let number = rows.iter().find(|row| row.cells.iter().any(is_guarded))?.number;
+    Some(format!("Row {number} has a ' before a formula. It is kept, so that a spreadsheet will not run the text."))
 }
 
 fn text_of<'n>(cell: &'n Node) -> Option<&'n str> {
@@ -106,7 +112,7 @@ mod tests {
 
     fn notes(name: &str, cells: [&str; 2], typed: bool) -> String {
         let text = format!("{name}\t\n{}\t\n{}\t\n", cells[0], cells[1]);
-        let rows = csv::parse(&text, b'\t', Some(b'\t')).unwrap();
+        let rows = csv::parse(&text, b'\t').unwrap();
         about(&[(name.into(), 0)], &rows[1..], typed).join(" ")
     }
 

@@ -105,7 +105,7 @@ fn rows(workbook: &mut Workbook, name: &str, mut budget: ValueBudget) -> Result<
     let (mut rows, mut cells, mut number) = (Vec::new(), Vec::new(), 0);
     let mut finish = |number, cells: &mut Vec<_>| match cells.is_empty() {
         true => Ok(()),
-        false => push(&mut rows, Row { number, cells: cells.drain(..).collect() }),
+        false => push(&mut rows, Row { number, offset: 0, cells: cells.drain(..).collect() }),
     };
     while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(unreadable)? {
         let (row, column) = cell.get_position();

@@ -12,7 +12,7 @@ use crate::disk::{ErrorCode, File, Folder, Kind};
 use crate::paths;
 
 /// Folders of other people's code and of tools' state, skipped even where no `.gitignore` says so.
-const NOISE: [&str; 6] = [".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__"];
+const TOOL_FOLDERS: [&str; 6] = [".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__"];
 /// Each level holds a folder open and takes stack.
 pub const MAX_DEPTH: usize = 100;
 /// Enough time to send back what was found.
@@ -30,14 +30,14 @@ pub struct Found<'a> {
     pub kind: Kind,
 }
 
-/// Paths passed over for one reason.
+/// Paths skipped for one reason.
 #[derive(Default)]
-pub struct Passed {
+pub struct Skipped {
     count: usize,
     examples: Vec<String>,
 }
 
-impl Passed {
+impl Skipped {
     const EXAMPLES: usize = 8;
 
     pub fn add(&mut self, path: &str) {
@@ -56,12 +56,12 @@ impl Passed {
 
 /// Says when the call's deadline is near.
 #[derive(Default)]
-pub struct Clock {
+pub struct Deadline {
     steps: u32,
     pub ran_out: bool,
 }
 
-impl Clock {
+impl Deadline {
     pub fn is_late(&mut self) -> bool {
         self.steps = self.steps.wrapping_add(1);
         self.ran_out |= self.steps.is_multiple_of(STEPS_PER_CLOCK) && context::time_left() < TIME_MARGIN;
@@ -81,13 +81,14 @@ pub struct Walk<'a> {
     pub excluded: &'a [Glob],
     pub starts: Vec<usize>,
     pub rules: Rules,
-    pub ignored: Passed,
-    pub unreadable: Passed,
-    pub too_deep: Passed,
-    pub clock: Clock,
+    pub ignored: Skipped,
+    pub unreadable: Skipped,
+    pub not_unicode: Skipped,
+    pub too_deep: Skipped,
+    pub deadline: Deadline,
 }
 
-type Visit<'v> = dyn FnMut(Found, &mut Clock) -> ControlFlow<()> + 'v;
+type Visit<'v> = dyn FnMut(Found, &mut Deadline) -> ControlFlow<()> + 'v;
 
 impl Walk<'_> {
     pub fn run(&mut self, top: &Path, visit: &mut Visit) -> Result<ControlFlow<()>, ErrorCode> {
@@ -102,7 +103,7 @@ impl Walk<'_> {
             for above in top.ancestors().skip(1).take_while(inside).collect::<Vec<_>>().into_iter().rev() {
                 self.load_rules(&above.to_string_lossy(), |_| true);
             }
-            // Whoever names an ignored folder wants what is in it.
+            // A caller who names an ignored folder wants its contents searched.
             if self.rules.ignores(&top.to_string_lossy(), true) {
                 self.rules.rewind(0);
             }
@@ -118,6 +119,7 @@ impl Walk<'_> {
             self.ignored
                 .note(&format!("{ignored} by .gitignore or as tool folders (set `include_ignored` to see them)")),
             self.unreadable.note("Could not be read in full"),
+            self.not_unicode.note("Left out until renamed, because the name is not Unicode"),
             self.too_deep.note(&format!("Not entered, being over {MAX_DEPTH} levels deep")),
         ]
         .into_iter()
@@ -136,7 +138,7 @@ impl Walk<'_> {
                 && let Ok(file) = File::open(Path::new(&format!("{folder}/{file}")))
                 && let Ok(bytes) = file.whole(MAX_BYTES, "")
             {
-                self.rules.add(folder, &String::from_utf8_lossy(&bytes));
+                self.rules.add(folder, &toolcrib_extract::decode(&bytes, None));
             }
         }
     }
@@ -148,8 +150,8 @@ impl Walk<'_> {
         level: usize,
         visit: &mut Visit,
     ) -> Result<ControlFlow<()>, ErrorCode> {
-        let (entries, unnamed) = folder.entries()?;
-        (0..unnamed).for_each(|_| self.unreadable.add(&format!("{path}/(a name that is not Unicode)")));
+        let (entries, not_unicode) = folder.entries()?;
+        not_unicode.iter().for_each(|name| self.not_unicode.add(&format!("{path}/{name}")));
         let (mark, length) = (self.rules.mark(), path.len());
         if self.uses_rules() {
             self.load_rules(path, |wanted| entries.iter().any(|(name, _)| name == wanted));
@@ -162,13 +164,15 @@ impl Walk<'_> {
             }
             let is_folder = *kind == Kind::Directory;
             let ignored = self.uses_rules()
-                && ((is_folder && NOISE.contains(&name.as_str())) || self.rules.ignores(path, is_folder))
+                && ((is_folder && TOOL_FOLDERS.contains(&name.as_str())) || self.rules.ignores(path, is_folder))
                 && !self.glob.is_some_and(|glob| glob.names(name));
             if ignored && (is_folder || !self.shows_ignored) {
                 self.ignored.add(path);
             }
             let found = Found { folder, name, path, starts: &self.starts, kind: *kind };
-            if self.clock.is_late() || ((self.shows_ignored || !ignored) && visit(found, &mut self.clock).is_break()) {
+            if self.deadline.is_late()
+                || ((self.shows_ignored || !ignored) && visit(found, &mut self.deadline).is_break())
+            {
                 return Ok(ControlFlow::Break(()));
             }
             if !is_folder || ignored {

@@ -1,6 +1,5 @@
 //! Plain text: decoding it, reading it in pieces and changing it.
 
-pub mod decode;
 pub mod diff;
 pub mod encoding;
 pub mod likeness;

@@ -17,6 +17,9 @@ pub struct Piece {
     pub next: Option<Position>,
     /// Whether the budget ended the piece before the lines that were asked for did.
     pub cut: bool,
+    /// Where the piece ends, in bytes of the text that it was cut from.
+    pub end_offset: u64,
+    pub terminator: u8,
 }
 
 pub fn count_lines(blocks: impl Iterator<Item = Result<String>>) -> Result<u64> {
@@ -32,14 +35,24 @@ pub fn count_lines(blocks: impl Iterator<Item = Result<String>>) -> Result<u64> 
 
 /// Up to `lines` lines from `start`, within `budget` bytes. A piece ends inside a line only
 /// when that line alone is over the budget. Line ends stay as they are, so pieces join exactly.
-pub fn cut(blocks: impl Iterator<Item = Result<String>>, start: Position, lines: u64, budget: usize) -> Result<Piece> {
-    let (mut at, mut terminator) = (Position { line: 1, column: 1 }, None);
+///
+/// With `resumed`, the blocks begin at `start` and not at the top of the text, whose lines end in that byte.
+pub fn cut(
+    blocks: impl Iterator<Item = Result<String>>,
+    start: Position,
+    resumed: Option<u8>,
+    lines: u64,
+    budget: usize,
+) -> Result<Piece> {
+    let mut at = if resumed.is_some() { start } else { Position { line: 1, column: 1 } };
+    let (mut terminator, mut skipped) = (resumed, 0);
     let (mut text, mut taken, mut unfinished) = (String::new(), 0, false);
     for block in blocks {
         let block = block?;
         let terminator = *terminator.get_or_insert_with(|| line_terminator(block.as_bytes()));
         unfinished = block.as_bytes().last() != Some(&terminator);
         let rest = skip(&block, terminator, &mut at, start)?;
+        skipped += (block.len() - rest.len()) as u64;
         text.push_str(rest);
         taken += count(terminator, rest.as_bytes()) as u64;
         if text.len() > budget || taken > lines || (taken == lines && unfinished) {
@@ -53,7 +66,8 @@ pub fn cut(blocks: impl Iterator<Item = Result<String>>, start: Position, lines:
             false => format!("`start` is {}, but the file has {total} lines.", start.line),
         });
     }
-    Ok(trim(text, terminator.unwrap_or(b'\n'), start, lines, budget))
+    let piece = trim(text, terminator.unwrap_or(b'\n'), start, lines, budget);
+    Ok(Piece { end_offset: skipped + piece.end_offset, ..piece })
 }
 
 /// What is left of `block` once `at` has advanced to `start`.
@@ -97,7 +111,7 @@ fn trim(mut text: String, terminator: u8, start: Position, lines: u64, budget: u
         0 => Position { line: start.line, column: start.column + text.chars().count() as u64 },
         whole => Position { line: start.line + whole, column: 1 },
     });
-    Piece { text, next, cut }
+    Piece { text, next, cut, end_offset: end as u64, terminator }
 }
 
 #[cfg(test)]
@@ -117,7 +131,7 @@ mod tests {
 
     #[test]
     fn a_start_past_the_end_gives_the_real_length() {
-        let error = |text, start| cut(blocks(text, 3), start, 1, 99).unwrap_err();
+        let error = |text, start| cut(blocks(text, 3), start, None, 1, 99).unwrap_err();
         assert_eq!(error("a\nb\n", at(3, 1)), "`start` is 3, but the file has 2 lines.");
         assert_eq!(error("a\nb", at(9, 1)), "`start` is 9, but the file has 2 lines.");
         assert_eq!(error("ab\ncd", at(1, 5)), "`column` is past the end of line 1, which has 2 characters.");
@@ -125,7 +139,7 @@ mod tests {
 
     #[test]
     fn old_mac_line_ends_count() {
-        assert_eq!(cut(blocks("a\rb\rc", 99), at(2, 1), 1, 99).unwrap().text, "b\r");
+        assert_eq!(cut(blocks("a\rb\rc", 99), at(2, 1), None, 1, 99).unwrap().text, "b\r");
     }
 
     proptest! {
@@ -137,9 +151,10 @@ mod tests {
         ) {
             let (mut joined, mut next) = (String::new(), Some(at(1, 1)));
             while let Some(start) = next {
-                let piece = cut(blocks(&text, size), start, lines, budget).unwrap();
+                let piece = cut(blocks(&text, size), start, None, lines, budget).unwrap();
                 prop_assert!(piece.text.len() <= budget && piece.next != Some(start));
                 joined += &piece.text;
+                prop_assert_eq!(piece.end_offset, joined.len() as u64);
                 next = piece.next;
             }
             prop_assert_eq!(joined, text);
@@ -149,7 +164,7 @@ mod tests {
         fn a_range_is_those_lines(text in "[ab\n]{1,40}", size in 1usize..9, skipped in 0usize..9, lines in 1usize..5) {
             let all: Vec<&str> = text.split_inclusive('\n').collect();
             prop_assert_eq!(count_lines(blocks(&text, size)), Ok(all.len() as u64));
-            let piece = cut(blocks(&text, size), at(skipped as u64 + 1, 1), lines as u64, 99).ok();
+            let piece = cut(blocks(&text, size), at(skipped as u64 + 1, 1), None, lines as u64, 99).ok();
             let expected = (skipped < all.len()).then(|| all[skipped..all.len().min(skipped + lines)].concat());
             prop_assert_eq!(piece.map(|piece| piece.text), expected);
         }

@@ -29,20 +29,37 @@ fn with_lf(text: &[u8], terminator: u8) -> Cow<'_, [u8]> {
     kept.map(|(_, &byte)| if byte == terminator { b'\n' } else { byte }).collect()
 }
 
-/// The line end in use at the byte `at`: that of its line, or of the line before the last.
-fn line_end_at(text: &[u8], at: usize, terminator: u8) -> &'static str {
-    match memchr::memchr(b'\n', &text[at..]).map(|end| at + end).or_else(|| memchr::memrchr(b'\n', text)) {
-        Some(end) if text[..end].ends_with(b"\r") => "\r\n",
-        None if terminator == b'\r' => "\r",
-        _ => "\n",
+/// Finds the line end in use at rising offsets, scanning each line once.
+struct LineEnds<'a> {
+    text: &'a [u8],
+    terminator: u8,
+    /// The last answer, and the offset up to which it holds.
+    known: Option<(&'static str, usize)>,
+}
+
+impl LineEnds<'_> {
+    /// The end of the line at the byte `at`. An unfinished last line takes that of the line before.
+    fn at(&mut self, at: usize) -> &'static str {
+        if let Some((line_end, _)) = self.known.filter(|(_, until)| at <= *until) {
+            return line_end;
+        }
+        let next = memchr::memchr(b'\n', &self.text[at..]).map(|end| at + end);
+        let line_end = match next.or_else(|| memchr::memrchr(b'\n', self.text)) {
+            Some(end) if self.text[..end].ends_with(b"\r") => "\r\n",
+            None if self.terminator == b'\r' => "\r",
+            _ => "\n",
+        };
+        self.known = Some((line_end, next.unwrap_or(self.text.len())));
+        line_end
     }
 }
 
-/// `text` followed by `more`, whose line ends become those of `text`.
-pub fn append(text: &[u8], more: &str) -> Vec<u8> {
-    match line_end_at(text, text.len(), line_terminator(text)) {
-        "\n" => [text, more.as_bytes()].concat(),
-        end => [text, more.replace("\r\n", "\n").replace('\n', end).as_bytes()].concat(),
+/// `more`, with the line ends that a file uses at its end, `tail`.
+pub fn with_line_ends_of<'a>(tail: &str, more: &'a str) -> Cow<'a, str> {
+    let text = tail.as_bytes();
+    match (LineEnds { text, terminator: line_terminator(text), known: None }).at(text.len()) {
+        "\n" => more.into(),
+        end => more.replace("\r\n", "\n").replace('\n', end).into(),
     }
 }
 
@@ -59,13 +76,14 @@ pub fn replace(text: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u8>,
     let (prefix, suffix) = shared_ends(&old, &new);
     let inserted = &new[prefix..new.len() - suffix];
     let (mut result, mut splices) = (Vec::with_capacity(text.len() + new.len()), Vec::new());
-    let (mut cursor, mut copied) = (Cursor { text, plain: 0, real: 0 }, 0);
+    let (mut offsets, mut copied) = (OffsetMap { text, plain: 0, real: 0 }, 0);
+    let mut line_ends = LineEnds { text, terminator, known: None };
     for place in places {
-        let removed = cursor.advance(place + prefix)..cursor.advance(place + old.len() - suffix);
+        let removed = offsets.advance(place + prefix)..offsets.advance(place + old.len() - suffix);
         result.extend_from_slice(&text[copied..removed.start]);
         let start = result.len();
         match inserted.contains('\n') {
-            true => result.extend(inserted.replace('\n', line_end_at(text, removed.start, terminator)).bytes()),
+            true => result.extend(inserted.replace('\n', line_ends.at(removed.start)).bytes()),
             false => result.extend(inserted.bytes()),
         }
         copied = removed.end;
@@ -85,13 +103,13 @@ fn shared_ends(a: &str, b: &str) -> (usize, usize) {
 }
 
 /// Maps rising offsets in the text with LF to offsets in the real text.
-struct Cursor<'a> {
+struct OffsetMap<'a> {
     text: &'a [u8],
     plain: usize,
     real: usize,
 }
 
-impl Cursor<'_> {
+impl OffsetMap<'_> {
     fn advance(&mut self, to: usize) -> usize {
         for _ in self.plain..to {
             self.real += if self.text[self.real..].starts_with(b"\r\n") { 2 } else { 1 };
@@ -166,8 +184,8 @@ mod tests {
 
     #[test]
     fn appended_text_takes_the_line_ends_of_the_file() {
-        assert_eq!(append(b"a\r\n", "b\nc\r\n"), b"a\r\nb\r\nc\r\n");
-        assert_eq!(append(b"", "b\r\n"), b"b\r\n");
+        assert_eq!(with_line_ends_of("a\r\n", "b\nc\r\n"), "b\r\nc\r\n");
+        assert_eq!(with_line_ends_of("", "b\r\n"), "b\r\n");
     }
 
     #[test]

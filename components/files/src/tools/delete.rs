@@ -42,8 +42,8 @@ pub fn delete_file(
 
 /// Links are removed, and never followed.
 fn remove_tree(folder: &Path) -> Result<(), ErrorCode> {
-    let (entries, unnamed) = Folder::open(folder)?.entries()?;
-    if unnamed > 0 {
+    let (entries, not_unicode) = Folder::open(folder)?.entries()?;
+    if !not_unicode.is_empty() {
         return Err(ErrorCode::IllegalByteSequence);
     }
     for (name, kind) in entries {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use toolcrib_sdk::{WithText, data, tool};
 
-use super::update::{Missing, update};
+use super::update::update;
 use super::{MAX_PATH, attempt_change};
 use crate::text::{diff, encoding, replace};
 use crate::{Result, paths};
@@ -65,13 +65,13 @@ pub fn edit_file(
     #[schemars(length(max = 40))]
     encoding: Option<String>,
 ) -> Result<WithText<Edited>> {
-    let encoding = encoding.filter(|label| !label.is_empty()).as_deref().map(encoding::by_label).transpose()?;
+    let encoding = encoding::by_label(encoding)?;
     let edits: Vec<Edit> =
         [Edit { old_text, new_text, replace_all }].into_iter().chain(more_edits.into_iter().flatten()).collect();
     let dry_run = dry_run.unwrap_or(false);
     attempt_change("edit", &path, |path| {
-        let updated = update(path, encoding, Missing::Fail, dry_run, |text| apply(text, &edits));
-        let (replacements, hunks) = updated.map_err(|reason| reason + "\nNothing was changed.")?.outcome;
+        let updated = update(path, encoding, dry_run, |text| apply(text, &edits));
+        let (replacements, hunks) = updated.map_err(|reason| reason + "\nNothing was changed.")?;
         let (name, differs) = (paths::shorten(path), !hunks.is_empty());
         let diff = if differs { format!("--- {name}\n+++ {name}\n{hunks}") } else { hunks };
         let path = path.display().to_string();

@@ -78,7 +78,7 @@ pub fn list_directory(
             Err(ErrorCode::NotDirectory) => page.items.push(single(top)?),
             Err(code) => return Err(paths::explain(top, code)),
         }
-        let note = join_notes(walk.notes().chain(page.note(walk.clock.ran_out)?));
+        let note = join_notes(walk.notes().chain(page.note(walk.deadline.ran_out)?));
         Ok(Listing {
             path: top.display().to_string(),
             entries: page.items,

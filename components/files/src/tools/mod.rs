@@ -1,11 +1,15 @@
 //! One file for each tool, and what they share.
 
+mod append;
+mod cursor;
 pub mod delete;
 pub mod edit;
+mod lines;
 pub mod list;
 mod parsed;
 pub mod read;
 pub mod relocate;
+mod request;
 pub mod search;
 mod update;
 pub mod write;

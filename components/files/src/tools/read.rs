@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use encoding_rs::Encoding;
-use toolcrib_sdk::{Output, context, data, tool};
+use toolcrib_sdk::{Output, tool};
 
-use super::{MAX_PATH, MAX_POSITION, attempt, budget, join_notes, parsed, refuse_nested_piece};
+use super::cursor::Cursor;
+use super::request::Request;
+use super::{MAX_PATH, MAX_POSITION, attempt, lines, parsed};
 use crate::data::Format;
 use crate::disk::{self, File};
 use crate::media::{self, Media};
-use crate::text::decode::Decoder;
 use crate::text::encoding;
-use crate::text::piece::{self, Position};
 use crate::{MB, Result, paths, picture};
 
 /// In base64 this is just under the 1 MB that a result may be.
@@ -60,11 +59,17 @@ pub fn read_file(
     /// The text's encoding, such as `windows-1252`. Default: detected.
     #[schemars(length(max = 40))]
     encoding: Option<String>,
+    /// The last result's `next_cursor`, which makes the next piece of a large file quick.
+    #[schemars(length(max = 200))]
+    cursor: Option<String>,
 ) -> Result<Output> {
     let given = |text: Option<String>| text.filter(|text| !text.is_empty());
-    let encoding = given(encoding).as_deref().map(encoding::by_label).transpose()?;
+    let encoding = encoding::by_label(encoding)?;
+    let cursor = given(cursor).as_deref().map(Cursor::parse).transpose()?;
+    let start = start.or(cursor.map(|cursor| cursor.start as i64));
+    let cursor = cursor.filter(|cursor| start == Some(cursor.start as i64));
     let (pointer, sheet, delimiter) = (given(pointer), given(sheet), given(delimiter));
-    let request = parsed::Request { start, count, format, pointer, sheet, header_row, delimiter, encoding };
+    let request = Request { start, count, column, format, pointer, sheet, header_row, delimiter, encoding, cursor };
     attempt("read", &path, |path| {
         let file = File::open(path).map_err(|code| paths::explain(path, code))?;
         let mut blocks = file.blocks();
@@ -77,10 +82,7 @@ pub fn read_file(
             }
             Some(Media::Zip) => parsed::read(path, &file, &request),
             _ if parse.unwrap_or_else(|| request.implies_parsing()) => parsed::read(path, &file, &request),
-            _ => {
-                let start = Position { line: first_line(&file, start, encoding)?, column: column.unwrap_or(1) };
-                text(path, Decoder::new([Ok(head)].into_iter().chain(blocks), encoding), start, count)
-            }
+            _ => lines::read(path, &file, [Ok(head)].into_iter().chain(blocks), &request),
         }
     })
 }
@@ -106,60 +108,4 @@ fn folder_or(path: &Path, reason: String) -> String {
         Ok(status) if status.kind == disk::Kind::Directory => disk::reason(disk::ErrorCode::IsDirectory),
         _ => reason,
     }
-}
-
-fn first_line(file: &File, start: Option<i64>, encoding: Option<&'static Encoding>) -> Result<u64> {
-    Ok(match start.unwrap_or(1) {
-        back @ ..0 => {
-            piece::count_lines(Decoder::new(file.blocks(), encoding))?.saturating_sub(back.unsigned_abs()) + 1
-        }
-        line => line.max(1) as u64,
-    })
-}
-
-#[data]
-struct Text {
-    path: String,
-    text: String,
-    start: u64,
-    next_start: Option<u64>,
-    next_column: Option<u64>,
-    note: Option<String>,
-}
-
-fn text(
-    path: &Path,
-    mut decoder: Decoder<impl Iterator<Item = Result<Vec<u8>>>>,
-    start: Position,
-    count: Option<u64>,
-) -> Result<Output> {
-    let piece = piece::cut(&mut decoder, start, count.unwrap_or(u64::MAX), budget())?;
-    if piece.cut {
-        refuse_nested_piece("Open the file in the script, or pass `start` and `count`.")?;
-    }
-    let continuation = piece.next.map(|next| match next.column {
-        1 if next.line == start.line + 1 => {
-            format!("This is line {}. To continue, call again with start={}.", start.line, next.line)
-        }
-        1 => format!(
-            "This is lines {} to {}. To continue, call again with start={}.",
-            start.line,
-            next.line - 1,
-            next.line
-        ),
-        column => format!("Line {0} goes on. To continue, call again with start={0} and column={column}.", next.line),
-    });
-    let empty = piece.text.is_empty().then(|| "The file is empty.".to_owned());
-    let result = Text {
-        path: path.display().to_string(),
-        text: piece.text,
-        start: start.line,
-        next_start: piece.next.map(|next| next.line),
-        next_column: piece.next.map(|next| next.column).filter(|column| *column > 1),
-        note: join_notes([empty, decoder.remark(), continuation].into_iter().flatten()),
-    };
-    let output = Output::structured(&result).map_err(|error| error.message().to_owned())?;
-    // A script reads the structured content alone, so it is spared a second copy of the text.
-    let shown = Some(result.text).filter(|text| !text.is_empty() && !context::is_nested());
-    Ok(shown.into_iter().chain(result.note.map(|note| format!("[{note}]"))).fold(output, Output::text))
 }

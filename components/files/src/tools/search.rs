@@ -9,8 +9,8 @@ use super::{MAX_PATH, MAX_POSITION, Page, join_notes};
 use crate::disk::{self, ErrorCode, File, Kind};
 use crate::find::glob::Glob;
 use crate::find::lines::{Line, Needle};
-use crate::find::walk::{Clock, MAX_DEPTH, Passed, Walk};
-use crate::text::decode::Decoder;
+use crate::find::walk::{Deadline, MAX_DEPTH, Skipped, Walk};
+use crate::text::encoding;
 use crate::{Result, paths};
 
 /// So that one file full of matches does not crowd out the rest.
@@ -78,7 +78,7 @@ pub fn search_files(
     let include_ignored = include_ignored.unwrap_or(false);
     let mut walk =
         Walk { depth: MAX_DEPTH, include_ignored, glob: glob.as_ref(), excluded: &excluded, ..Walk::default() };
-    let mut search = Search { needle, page: Page::new(start), links: Passed::default(), not_text: Passed::default() };
+    let mut search = Search { needle, page: Page::new(start), links: Skipped::default(), not_text: Skipped::default() };
     for top in tops(given(path))? {
         match search.below(&top, &mut walk) {
             Ok(ControlFlow::Continue(())) => {}
@@ -100,7 +100,10 @@ pub fn search_files(
     };
     let passed = [links.note("Links not followed"), not_text.note("Not searched, being binary or unreadable")];
     let note = join_notes(
-        hint.into_iter().chain(walk.notes()).chain(passed.into_iter().flatten()).chain(page.note(walk.clock.ran_out)?),
+        hint.into_iter()
+            .chain(walk.notes())
+            .chain(passed.into_iter().flatten())
+            .chain(page.note(walk.deadline.ran_out)?),
     );
     Ok(Matches { matches: page.items, next_start: page.next_start, note })
 }
@@ -121,19 +124,19 @@ fn tops(path: Option<String>) -> Result<Vec<PathBuf>> {
 struct Search {
     needle: Option<Needle>,
     page: Page<Match>,
-    links: Passed,
-    not_text: Passed,
+    links: Skipped,
+    not_text: Skipped,
 }
 
 impl Search {
     fn below(&mut self, top: &Path, walk: &mut Walk) -> Result<ControlFlow<()>> {
         let glob = walk.glob;
-        let walked = walk.run(top, &mut |found, clock| {
+        let walked = walk.run(top, &mut |found, deadline| {
             let wanted = glob.map_or(found.kind != Kind::Directory, |glob| glob.matches(found.path, found.starts));
             match found.kind {
                 _ if !wanted => {}
                 kind if self.needle.is_none() => return self.offer(found.path, kind, None),
-                Kind::File => match self.inside(found.folder.file(found.name), found.path, LINES_PER_FILE, clock) {
+                Kind::File => match self.inside(found.folder.file(found.name), found.path, LINES_PER_FILE, deadline) {
                     Ok(flow) => return flow,
                     Err(_) => self.not_text.add(found.path),
                 },
@@ -144,7 +147,7 @@ impl Search {
         });
         match walked {
             Err(ErrorCode::NotDirectory) => {
-                self.inside(File::open(top), &top.to_string_lossy(), LINES_OF_ONE_FILE, &mut walk.clock)
+                self.inside(File::open(top), &top.to_string_lossy(), LINES_OF_ONE_FILE, &mut walk.deadline)
             }
             other => other.map_err(|code| paths::explain(top, code)),
         }
@@ -155,13 +158,13 @@ impl Search {
         file: Result<File, ErrorCode>,
         path: &str,
         keep: usize,
-        clock: &mut Clock,
+        deadline: &mut Deadline,
     ) -> Result<ControlFlow<()>> {
         let file = file.map_err(disk::reason)?;
         let Some(needle) = &self.needle else { return Ok(self.offer(path, Kind::File, None)) };
-        let blocks = file.blocks().enumerate().take_while(|(index, _)| *index == 0 || !clock.is_late());
+        let blocks = file.blocks().enumerate().take_while(|(index, _)| *index == 0 || !deadline.is_late());
         let keep = if context::is_nested() { usize::MAX } else { keep };
-        let hits = needle.search(Decoder::new(blocks.map(|(_, block)| block), None), keep)?;
+        let hits = needle.search(encoding::decoder(blocks.map(|(_, block)| block), None), keep)?;
         Ok(if hits.total > 0 {
             self.offer(path, Kind::File, Some((hits.total, hits.lines)))
         } else {

@@ -6,25 +6,26 @@ use toolcrib_sdk::files::{self, Expected};
 use toolcrib_sdk::schemars::{Schema, SchemaGenerator, json_schema};
 use toolcrib_sdk::{Value, data, tool};
 
-use super::update::{Missing, update};
 use super::{MAX_PATH, attempt_change, join_notes, refusal};
-use crate::Result;
 use crate::data::node::Node;
 use crate::data::{Format, csv_writer, formula, json, yaml_writer};
-use crate::disk::{self, Kind};
-use crate::text::replace;
+use crate::disk::{self, File, Kind};
+use crate::text::encoding;
+use crate::{Result, media};
 
 /// Within the 16 MiB that an MCP message may be.
 const MAX_CONTENT: usize = 16_000_000;
 /// Arguments are held as a `Value`, which is many times the size of its text.
 const MAX_ITEMS: usize = 1_000_000;
 
+const NO_WORKBOOKS: &str = "This tool cannot make a workbook. Write a .csv file, or use run_python.";
+
 #[data]
 pub struct Written {
     /// The absolute path.
     path: String,
     /// The file's size now.
-    bytes: usize,
+    bytes: u64,
     /// Whether nothing was at this path before.
     created: bool,
     /// Anything that the caller should know about what was written.
@@ -57,7 +58,7 @@ pub fn write_file(
     data: Option<Value>,
     /// The format to save `data` in, where the file's extension does not tell.
     format: Option<Format>,
-    /// Add `content` to the end of the file (up to 32 MB), in its encoding and line ends, rather than replace it.
+    /// Add `content` to the end of the file, in its encoding and line ends, rather than replace it.
     append: Option<bool>,
 ) -> Result<Written> {
     let wants_folder = path.ends_with('/');
@@ -68,19 +69,24 @@ pub fn write_file(
     attempt_change("write", &path, |path| {
         let mut notes = Vec::new();
         let format = format.or_else(|| Format::of(path));
-        let (bytes, created) = match (content, data) {
-            (None, None) if wants_folder => (0, make_folder(path)?),
+        let text = match (content, data) {
+            (None, None) if wants_folder => None,
             _ if wants_folder => return Err("A path that ends in / is a folder. Add the file's name.".into()),
             (None, None) => return Err("Give `content` or `data`. For an empty file, set `content` to \"\".".into()),
             (Some(_), Some(_)) => return Err("Give `content` or `data`, not both.".into()),
-            _ if format == Some(Format::Xlsx) => {
-                return Err("This tool cannot make a workbook. Write a .csv file, or use run_python.".into());
-            }
+            _ if format == Some(Format::Xlsx) => return Err(NO_WORKBOOKS.into()),
             (None, Some(_)) if append => return Err("`append` works with `content`, not with `data`.".into()),
-            (None, Some(data)) => overwrite(path, &render(data, format, &mut notes)?)?,
+            (None, Some(data)) => Some(render(data, format, &mut notes)?),
             (Some(content), None) => {
                 notes.extend(warn_of_formulas(&content, format));
-                if append { add_to_end(path, &content)? } else { overwrite(path, &content)? }
+                Some(content)
+            }
+        };
+        let (bytes, created) = match text {
+            None => (0, make_folder(path)?),
+            Some(text) => {
+                check_target(path, &text)?;
+                if append { super::append::append(path, &text)? } else { overwrite(path, &text)? }
             }
         };
         Ok(Written { path: path.display().to_string(), bytes, created, note: join_notes(notes) })
@@ -95,18 +101,35 @@ fn make_folder(path: &Path) -> Result<bool> {
     }
 }
 
-fn overwrite(path: &Path, text: &str) -> Result<(usize, bool)> {
+fn overwrite(path: &Path, text: &str) -> Result<(u64, bool)> {
     let before = disk::status(path).ok().map(|status| status.kind);
     if before == Some(Kind::Directory) {
         return Err("It is a folder. Add the file's name.".into());
     }
     files::replace(path, text.as_bytes(), &Expected::Anything).map_err(|error| refusal(path, error))?;
-    Ok((text.len(), before.is_none()))
+    Ok((text.len() as u64, before.is_none()))
 }
 
-fn add_to_end(path: &Path, more: &str) -> Result<(usize, bool)> {
-    let updated = update(path, None, Missing::Create, false, |text| Ok((replace::append(text, more), ())))?;
-    Ok((updated.bytes, updated.created))
+/// Refuses to put text in place of a binary file, or under a name that promises a binary format.
+fn check_target(path: &Path, text: &str) -> Result<()> {
+    let head = File::open(path).ok().and_then(|file| file.head().ok()).unwrap_or_default();
+    let promised = media::promised_format(path, text);
+    match encoding::require_text(&head, None) {
+        Err(_) if promised.is_none() && text.starts_with("%PDF-") && head.starts_with(b"%PDF-") => Ok(()),
+        Err(_) => Err("It is a binary file, which text would destroy. Choose another name, or remove it with \
+                       delete_file first."
+            .into()),
+        // The user already keeps text under this name, as in a DNS zone file that ends in .db.
+        Ok(()) if !head.is_empty() => Ok(()),
+        Ok(()) => match promised.as_deref() {
+            None => Ok(()),
+            Some("xlsx" | "xlsm" | "xlsb" | "xls" | "ods") => Err(NO_WORKBOOKS.into()),
+            Some(extension) => Err(format!(
+                "This tool writes text, which would not be a valid .{extension} file. Use a name such as .md, .txt or \
+                 .html, or make the file with run_python."
+            )),
+        },
+    }
 }
 
 /// `content` is the caller's own CSV and may mean its formulas, so it is written as it is.

@@ -1,9 +1,12 @@
 //! The document store, and `toolcrib export`.
 
 mod durability;
+mod encodings;
 mod export;
 mod formats;
 mod import;
+mod interruptions;
+mod long_texts;
 mod resources;
 mod search;
 mod store;

@@ -21,12 +21,12 @@ async fn text_is_written_exactly_and_folders_are_made() {
 #[tokio::test]
 async fn data_reads_back_the_same_from_every_format() {
     let (home, client) = serve_with(&[]).await;
-    let data = json!([{"zip": "007", "ok": "no", "text": "=1+1"}, {"zip": "@x", "ok": "a,\"b\"", "text": "é\nb"}]);
+    let data = json!([{"zip": "007", "ok": "no", "text": "+1 555"}, {"zip": "@x", "ok": "a,\"b\"", "text": "é\nb"}]);
     for path in ["a.json", "a.jsonl", "a.yaml", "a.csv", "a.tsv"] {
         client.ok("write_file", json!({"path": path, "data": data})).await;
         assert_eq!(client.ok("read_file", json!({"path": path, "parse": true})).await["data"], data, "{path}");
     }
-    assert_eq!(home.read("a.csv"), "zip,ok,text\n007,no,'=1+1\n'@x,\"a,\"\"b\"\"\",\"é\nb\"\n");
+    assert_eq!(home.read("a.csv"), "zip,ok,text\n007,no,'+1 555\n'@x,\"a,\"\"b\"\"\",\"é\nb\"\n");
 
     client.ok("write_file", json!({"path": "n.yaml", "data": r#"{"n": 123456789012345678901234567890}"#})).await;
     assert_eq!(home.read("n.yaml"), "\"n\": 123456789012345678901234567890\n");

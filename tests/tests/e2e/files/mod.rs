@@ -3,9 +3,11 @@
 mod changing;
 mod editing;
 mod finding;
+mod paging;
 mod parsing;
 mod paths;
 mod reading;
+mod text_only;
 
 use toolcrib_tests::{Client, Home};
 

@@ -1,5 +1,6 @@
 //! `run_python`, in the real sandbox.
 
+mod file_safety;
 mod library;
 mod limits;
 mod scripts;

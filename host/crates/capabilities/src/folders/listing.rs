@@ -1,11 +1,13 @@
 //! Reading a folder for a guest. Wasmtime's own reader makes a system call for each entry and holds
 //! them all in the host's memory; this one streams, and takes each type from the folder itself.
+//!
+//! A name that is not Unicode is listed with U+FFFD in it, since an error would end a guest's whole listing.
 
 use std::fs::File;
 use std::io;
 
 use wasmtime_wasi::p2::FsResult;
-use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorType, DirectoryEntry, ErrorCode};
+use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorType, DirectoryEntry};
 
 /// On Unix, cap-std's reader would open the folder three times.
 #[cfg(unix)]
@@ -33,7 +35,7 @@ impl DirectoryReader {
             let status = self.0.fd().and_then(|folder| statat(folder, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW));
             kind = FileType::from_raw_mode(status.map_err(io::Error::from)?.st_mode);
         }
-        describe(entry.file_name().to_str().ok(), kind.is_file(), kind.is_dir(), kind.is_symlink())
+        describe(&entry.file_name().to_string_lossy(), kind.is_file(), kind.is_dir(), kind.is_symlink())
     }
 }
 
@@ -46,17 +48,17 @@ impl DirectoryReader {
     pub fn next_entry(&mut self) -> FsResult<Option<DirectoryEntry>> {
         let Some(entry) = self.0.next().transpose()? else { return Ok(None) };
         let kind = entry.file_type()?;
-        describe(entry.file_name().to_str(), kind.is_file(), kind.is_dir(), kind.is_symlink())
+        describe(&entry.file_name().to_string_lossy(), kind.is_file(), kind.is_dir(), kind.is_symlink())
     }
 }
 
 /// Devices, pipes and sockets cannot be opened, so they need not be told apart.
-fn describe(name: Option<&str>, is_file: bool, is_folder: bool, is_link: bool) -> FsResult<Option<DirectoryEntry>> {
+fn describe(name: &str, is_file: bool, is_folder: bool, is_link: bool) -> FsResult<Option<DirectoryEntry>> {
     let type_ = match () {
         () if is_file => DescriptorType::RegularFile,
         () if is_folder => DescriptorType::Directory,
         () if is_link => DescriptorType::SymbolicLink,
         () => DescriptorType::Unknown,
     };
-    Ok(Some(DirectoryEntry { type_, name: name.ok_or(ErrorCode::IllegalByteSequence)?.to_owned() }))
+    Ok(Some(DirectoryEntry { type_, name: name.to_owned() }))
 }
