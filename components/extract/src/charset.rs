@@ -13,7 +13,7 @@ pub const SNIFF_BYTES: usize = 8192;
 const DETECT_BYTES: usize = 32 << 10;
 /// How many ASCII bytes before that one the detector also reads, since it scores pairs of letters.
 const CONTEXT_BYTES: usize = 16;
-/// With fewer isolated non-ASCII bytes than this, the detector needs a hint or it reads `£5` as `Ł5`.
+/// With fewer non-ASCII bytes than this, the detector needs a hint or it reads `£5` as `Ł5`.
 const ENOUGH_EVIDENCE: usize = 8;
 
 /// An encoding of the WHATWG standard, or UTF-32, which the standard leaves out.
@@ -145,8 +145,7 @@ fn detect(bytes: &[u8]) -> Charset {
     if is_mostly_utf8(sample) {
         return Charset::UTF_8;
     }
-    let is_isolated = !sample.windows(3).any(|run| run.iter().all(|byte| !byte.is_ascii()));
-    let is_sparse = is_isolated && sample.iter().filter(|byte| !byte.is_ascii()).count() < ENOUGH_EVIDENCE;
+    let is_sparse = sample.iter().filter(|byte| !byte.is_ascii()).count() < ENOUGH_EVIDENCE;
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(sample, false);
     // chardetng takes its hint as a top-level domain.

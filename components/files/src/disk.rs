@@ -150,10 +150,9 @@ impl Folder {
     /// The entries, sorted by name, and the names that are not Unicode, which cannot be opened.
     pub fn entries(&self) -> Result<(Vec<Entry>, Vec<String>), ErrorCode> {
         let stream = self.handle().read_directory()?;
-        let (mut entries, mut not_unicode) = (Vec::new(), Vec::new());
+        let mut entries = Vec::new();
         loop {
             match stream.read_directory_entry() {
-                Ok(Some(entry)) if self.is_lossy(&entry.name) => not_unicode.push(entry.name),
                 Ok(Some(entry)) => entries.push((entry.name, Kind::from(entry.type_))),
                 Ok(None) => break,
                 // It was removed while the folder was being listed.
@@ -162,12 +161,7 @@ impl Folder {
             }
         }
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok((entries, not_unicode))
-    }
-
-    /// The host lists a name that is not Unicode with U+FFFD in it, and nothing has that name.
-    fn is_lossy(&self, name: &str) -> bool {
-        name.contains(char::REPLACEMENT_CHARACTER) && self.status(name).is_err()
+        Ok((entries, toolcrib_listing::left_out(&stream)))
     }
 }
 

@@ -127,16 +127,14 @@ fn search_workspace() -> Search {
     let (mut found, mut not_unicode, mut searched) = (Vec::new(), Vec::new(), 0);
     let shown = |path: &Path| path.strip_prefix(&roots[0]).unwrap_or(path).to_string_lossy().into_owned();
     while let Some((folder, depth)) = folders.pop_front().filter(|_| searched < MAX_ENTRIES_SEARCHED) {
+        not_unicode.extend(toolcrib_listing::left_out_of(&folder).iter().map(|name| shown(&folder.join(name))));
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES_SEARCHED - searched) {
             searched += 1;
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_ascii_lowercase());
             if name.starts_with('.') || matches!(name.as_str(), "node_modules" | "target" | "venv" | "thumbs.db") {
                 continue;
             }
-            // The host lists a name that is not Unicode with U+FFFD in it, and nothing has that name.
-            if name.contains(char::REPLACEMENT_CHARACTER) && std::fs::symlink_metadata(&path).is_err() {
-                not_unicode.push(shown(&path));
-            } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.extend((depth < MAX_FOLDER_DEPTH).then_some((path, depth + 1)));
             } else if name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension)) {
                 found.push((depth, shown(&path)));

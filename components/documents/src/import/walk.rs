@@ -17,8 +17,8 @@ pub enum Step {
 }
 
 pub struct Walk {
-    /// What is left of each open folder, last path first.
-    folders: Vec<Vec<(PathBuf, FileType)>>,
+    /// What is left of each open folder, last path first. A name that is not Unicode has no type.
+    folders: Vec<Vec<(PathBuf, Option<FileType>)>>,
 }
 
 impl Walk {
@@ -38,8 +38,9 @@ impl Walk {
                 return Err(io::Error::other(format!("it has more than {MAX_FOLDER_ENTRIES} entries")));
             }
             let entry = entry?;
-            entries.push((entry.path(), entry.file_type()?));
+            entries.push((entry.path(), Some(entry.file_type()?)));
         }
+        entries.extend(toolcrib_listing::left_out_of(folder).iter().map(|name| (folder.join(name), None)));
         entries.sort_by(|(a, _), (b, _)| b.as_os_str().cmp(a.as_os_str()));
         self.folders.push(entries);
         Ok(())
@@ -55,14 +56,14 @@ impl Iterator for Walk {
                 self.folders.pop();
                 continue;
             };
+            let Some(kind) = kind else {
+                return Some(Step::Failed(path, "its name is not Unicode; rename it to import it".into()));
+            };
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if name.starts_with('.') || name.starts_with("~$") {
                 return Some(Step::Ignored(path, "it is hidden; name it as `path` to import it"));
             } else if matches!(&*name, "node_modules" | "__pycache__" | "__MACOSX") {
                 return Some(Step::Ignored(path, "a program made this folder; name it as `path` to import it"));
-            } else if name.contains(char::REPLACEMENT_CHARACTER) && fs::symlink_metadata(&path).is_err() {
-                // The host lists a name that is not Unicode with U+FFFD in it, and nothing has that name.
-                return Some(Step::Failed(path, "its name is not Unicode; rename it to import it".into()));
             } else if kind.is_symlink() && path.is_dir() {
                 // It could lead back up, or to files that are imported anyway.
                 return Some(Step::Ignored(path, "it is a link to a folder; name it as `path` to import it"));
