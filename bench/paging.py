@@ -21,6 +21,8 @@ from scene import Home
 # The most that ten times the size may cost, as a multiple.
 TARGET = 12
 ROUNDS = 3
+# A job that takes longer than this is timed once.
+SLOW_MS = 5000
 ROWS = 10_000
 CONFIG = "[components.documents]\ntimeout = '5m'"
 
@@ -95,6 +97,8 @@ def compare(name: str, job: Callable[[int], None]) -> Figure:
             started = time.perf_counter()
             job(count)
             best[count] = min(best[count], (time.perf_counter() - started) * 1000)
+        if best[10 * ROWS] > SLOW_MS:
+            break
     return Figure(f"{name}, against a tenth of the size", best[10 * ROWS], best[ROWS], "ms", TARGET)
 
 
