@@ -32,7 +32,10 @@ def rows(count: int) -> Iterator[tuple[int, str, float]]:
 
 
 def write_workbook(path: Path, count: int) -> None:
-    office, package = "http://schemas.openxmlformats.org/officeDocument/2006", "http://schemas.openxmlformats.org/package/2006"
+    office, package = (
+        "http://schemas.openxmlformats.org/officeDocument/2006",
+        "http://schemas.openxmlformats.org/package/2006",
+    )
     links = f'<Relationships xmlns="{package}/relationships"><Relationship Id="r" Type="{office}/relationships/%s" Target="%s"/></Relationships>'  # noqa: E501
     text = '<c t="inlineStr"><is><t>%s</t></is></c>'
     cells = [text % "id" + text % "name" + text % "amount"]
@@ -77,7 +80,9 @@ def query_all(client: Client, by_key: bool, count: int) -> None:
     seen = 0
     while seen < count:
         query = f"SELECT * FROM t WHERE id >= {seen if by_key else 0} ORDER BY id"
-        seen += len(client.call("query_sql", database=f"{count}/rows.db", query=query, offset=0 if by_key else seen)["rows"])
+        seen += len(
+            client.call("query_sql", database=f"{count}/rows.db", query=query, offset=0 if by_key else seen)["rows"]
+        )
 
 
 def break_lines(client: Client, count: int) -> None:

@@ -44,7 +44,9 @@ def main() -> None:
     for flag in ("binary", "guests", "peers", "tools"):
         parser.add_argument(f"--{flag}", type=Path, required=True)
     parser.add_argument("--chart", type=Path, help="where to save a chart of the round trips")
-    parser.add_argument("groups", nargs="*", help="some of: calls files spinning start idle search documents python paging")
+    parser.add_argument(
+        "groups", nargs="*", help="some of: calls files spinning start idle search documents python paging"
+    )
     options = parser.parse_args()
     binary, guests, peers, tools = options.binary, options.guests, options.peers, options.tools
 

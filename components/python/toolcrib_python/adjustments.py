@@ -38,7 +38,7 @@ def _time(module: Any) -> None:
 
 
 class NoPermissions(OSError, NotImplementedError):
-    """Both kinds of error, since `shutil.copystat` skips a chmod that is not implemented and `tarfile` one that fails."""
+    """Both kinds of error: `shutil.copystat` skips a chmod that is not implemented, and `tarfile` one that fails."""
 
 
 def _os(module: Any) -> None:
