@@ -17,15 +17,13 @@ pub enum Step {
 }
 
 pub struct Walk {
-    /// What is left of each open folder, last path first.
-    folders: Vec<Vec<(PathBuf, FileType)>>,
-    from: PathBuf,
+    /// What is left of each open folder, last path first. A name that is not Unicode has no type.
+    folders: Vec<Vec<(PathBuf, Option<FileType>)>>,
 }
 
 impl Walk {
-    /// Leaves out whatever comes before the path `from`.
-    pub fn new(root: &Path, from: PathBuf) -> io::Result<Self> {
-        let mut walk = Self { folders: Vec::new(), from };
+    pub fn new(root: &Path) -> io::Result<Self> {
+        let mut walk = Self { folders: Vec::new() };
         walk.enter(root)?;
         Ok(walk)
     }
@@ -40,11 +38,9 @@ impl Walk {
                 return Err(io::Error::other(format!("it has more than {MAX_FOLDER_ENTRIES} entries")));
             }
             let entry = entry?;
-            let path = entry.path();
-            if path >= self.from || self.from.starts_with(&path) {
-                entries.push((path, entry.file_type()?));
-            }
+            entries.push((entry.path(), Some(entry.file_type()?)));
         }
+        entries.extend(toolcrib_listing::left_out_of(folder).iter().map(|name| (folder.join(name), None)));
         entries.sort_by(|(a, _), (b, _)| b.as_os_str().cmp(a.as_os_str()));
         self.folders.push(entries);
         Ok(())
@@ -59,6 +55,9 @@ impl Iterator for Walk {
             let Some((path, kind)) = self.folders.last_mut()?.pop() else {
                 self.folders.pop();
                 continue;
+            };
+            let Some(kind) = kind else {
+                return Some(Step::Failed(path, "its name is not Unicode; rename it to import it".into()));
             };
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if name.starts_with('.') || name.starts_with("~$") {

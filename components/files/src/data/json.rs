@@ -3,14 +3,14 @@
 
 use std::borrow::Cow;
 
-use super::node::Node;
-use super::{MAX_DEPTH, Tally, push};
+use super::limits::{MAX_DEPTH, ValueBudget, push};
+use super::node::{Entry, Node};
 use crate::Result;
 use crate::text::{count, excerpt, line_terminator};
 
 /// The values in `text`, in order: one for JSON, many for JSON Lines.
 pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>> {
-    let mut parser = Parser { text, at: 0, tally: Tally::default(), repeated: None };
+    let mut parser = Parser::new(text);
     let mut values = Vec::new();
     while parser.peek()?.is_some() {
         push(&mut values, parser.value(0)?)?;
@@ -24,14 +24,55 @@ pub fn parse<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<Node<'a>>
     Ok(values)
 }
 
+/// Where an item or key begins in `text`: the one at `index` in the value that the keys and indexes of `path` lead to.
+/// With `is_sequence`, the text is a list with no brackets, as JSON Lines is.
+pub fn offset_of(text: &str, is_sequence: bool, path: impl Iterator<Item = String>, index: usize) -> Option<usize> {
+    let mut parser = Parser::new(text);
+    for (depth, step) in path.map(Some).chain([None]).enumerate() {
+        let is_bare = is_sequence && depth == 0;
+        let keyed = !is_bare && parser.take(b'{').ok()?;
+        if !is_bare && !keyed {
+            parser.take(b'[').ok()?;
+        }
+        match step {
+            Some(key) if keyed => {
+                while parser.key().ok()? != key {
+                    parser.member(false).ok()?;
+                }
+            }
+            step => {
+                let count = step.map_or(Some(index), |step| step.parse().ok())?;
+                (0..count).try_for_each(|_| parser.member(keyed).map(drop)).ok()?;
+            }
+        }
+    }
+    Some(parser.at)
+}
+
+/// The items, or with `keyed` the keys, at the start of `text`, each with its offset. The last may be cut short.
+pub fn leading_members(text: &str, keyed: bool) -> impl Iterator<Item = (usize, Entry<'_>)> {
+    let mut parser = Parser::new(text);
+    std::iter::from_fn(move || Some((parser.at, parser.member(keyed).ok()?)))
+}
+
 struct Parser<'a> {
     text: &'a str,
     at: usize,
-    tally: Tally,
+    budget: ValueBudget,
     repeated: Option<String>,
 }
 
 impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, at: 0, budget: ValueBudget::default(), repeated: None }
+    }
+
+    /// One item, or one key with its value, and the comma after it.
+    fn member(&mut self, keyed: bool) -> Result<Entry<'a>> {
+        let member = (if keyed { self.key()? } else { "".into() }, self.value(0)?);
+        self.take(b',').map(|_| member)
+    }
+
     /// The next byte after any space and comments.
     fn peek(&mut self) -> Result<Option<u8>> {
         loop {
@@ -53,7 +94,7 @@ impl<'a> Parser<'a> {
     }
 
     fn value(&mut self, depth: usize) -> Result<Node<'a>> {
-        self.tally.add(1)?;
+        self.budget.add(1)?;
         match self.peek()? {
             Some(b'[' | b'{') if depth == MAX_DEPTH => Err(format!("It is nested over {MAX_DEPTH} levels deep.")),
             Some(b'[') => Ok(Node::List(self.items(b']', |parser| parser.value(depth + 1))?.into())),
@@ -65,7 +106,7 @@ impl<'a> Parser<'a> {
             }
             Some(b'"') => {
                 let text = Node::Text(self.string()?);
-                self.tally.add_copy(&text).map(|()| text)
+                self.budget.add_copy(&text).map(|()| text)
             }
             _ => self.word(),
         }
@@ -84,7 +125,7 @@ impl<'a> Parser<'a> {
     }
 
     fn key(&mut self) -> Result<Cow<'a, str>> {
-        self.tally.add(1)?;
+        self.budget.add(1)?;
         if self.peek()? != Some(b'"') {
             return Err(self.expected("a key in straight double quotes"));
         }
@@ -170,31 +211,6 @@ pub fn is_number(word: &str) -> bool {
         && digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
 }
 
-/// JSON text with numbers as they were spelled: on one line, or indented from the given level.
-pub fn write(node: &Node, level: Option<usize>) -> String {
-    let inner = level.map(|level| level + 1);
-    let join = |open: char, parts: Vec<String>, close: char| match level {
-        Some(level) if !parts.is_empty() => {
-            let indent = "  ".repeat(level);
-            format!("{open}\n{indent}  {}\n{indent}{close}", parts.join(&format!(",\n{indent}  ")))
-        }
-        _ => format!("{open}{}{close}", parts.join(",")),
-    };
-    match node {
-        Node::Number(digits) => digits.to_string(),
-        Node::List(items) => join('[', items.iter().map(|item| write(item, inner)).collect(), ']'),
-        Node::Map(entries) => {
-            let colon = if level.is_some() { ": " } else { ":" };
-            join('{', entries.iter().map(|(key, value)| quote(key) + colon + &write(value, inner)).collect(), '}')
-        }
-        single => serde_json::to_string(single).expect("a single value is JSON"),
-    }
-}
-
-pub fn quote(text: &str) -> String {
-    serde_json::to_string(text).expect("a string is JSON")
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -237,7 +253,7 @@ mod tests {
             let (compact, pretty) = (value.to_string(), format!("{value:#}"));
             prop_assert_eq!(read(&format!("{compact}\n{pretty}")), Ok(json!([value, value])));
             let node = parse(&compact, &mut Vec::new()).unwrap().remove(0);
-            prop_assert_eq!((write(&node, None), write(&node, Some(0))), (compact.clone(), pretty));
+            prop_assert_eq!((node.to_json(None), node.to_json(Some(0))), (compact.clone(), pretty));
         }
 
         #[test]
