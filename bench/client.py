@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import socket
 import subprocess
+import threading
 from collections.abc import Mapping, Sequence
 from typing import IO, Any, Literal
 
@@ -77,6 +79,14 @@ class Client:
         if "error" in reply:
             raise ToolError(reply["error"]["message"])
         return reply["result"]
+
+    def call_at_once(self, tool: str, all_arguments: Sequence[Json]) -> list[Json]:
+        """Sends every call before it waits for any. The whole results, in the order in which they came."""
+        lines = b"".join(self.encode("tools/call", {"name": tool, "arguments": each}) for each in all_arguments)
+        # The server may stop reading until its replies are read.
+        threading.Thread(target=self.write, args=(lines,), daemon=True).start()
+        replies = (message["result"] for message in iter(self.read, None) if "id" in message)
+        return list(itertools.islice(replies, len(all_arguments)))
 
     def call(self, tool: str, /, **arguments: Json) -> Json:
         """The structured content, or the content blocks if there is none."""

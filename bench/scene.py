@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import shutil
+import subprocess
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,6 +35,11 @@ class Home:
     def serve(self, link: Link = "pipe", under: Sequence[str] = ()) -> Client:
         return Client([*under, *self.command()], link=link)
 
+    def run(self, *arguments: str, under: Sequence[str] = ()) -> subprocess.CompletedProcess[str]:
+        """Runs a command on this home, whether it succeeds or not."""
+        command = [*under, str(self.binary), "--home", str(self.root), *arguments]
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
     def warm(self) -> None:
         """Lets a server compile everything."""
         with self.serve() as client:
@@ -51,7 +57,9 @@ def wait_until_idle(cache: Path) -> None:
 @dataclass(frozen=True)
 class Usage:
     resident_mib: float
-    # Without the pages of code, which belong to files and are shared with other processes.
+    # The most that was ever resident.
+    peak_mib: float
+    # With its SQL workers', and without the pages of code, which belong to files and are shared with other processes.
     private_mib: float
     threads: int
     descriptors: int
@@ -63,17 +71,24 @@ class Usage:
         tasks = list((process / "task").iterdir())
         return Usage(
             resident_mib=status(process, "VmRSS") / 1024,
-            private_mib=status(process, "RssAnon") / 1024,
+            peak_mib=status(process, "VmHWM") / 1024,
+            private_mib=sum(status(each, "RssAnon") for each in [process, *children(client.process.pid)]) / 1024,
             threads=len(tasks),
             descriptors=len(os.listdir(process / "fd")),
             wake_ups=sum(status(task, "voluntary_ctxt_switches") for task in tasks),
         )
 
 
+def children(parent: int) -> list[Path]:
+    return [process for process in Path("/proc").glob("[0-9]*") if status(process, "PPid") == parent]
+
+
 def status(process: Path, key: str) -> int:
-    """0 for a thread that has just ended."""
+    """0 for a thread or process that has just ended."""
     try:
         lines = (process / "status").read_text().splitlines()
     except (FileNotFoundError, ProcessLookupError):
+        return 0
+    if any(line.startswith("State:\tZ") for line in lines):
         return 0
     return next(int(line.split()[1]) for line in lines if line.startswith(f"{key}:"))

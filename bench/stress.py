@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from endurance import crashes, fuzz, load, shortages
+from endurance import crashes, databases, fuzz, load, shortages
 from endurance.trial import Trial
 
 SCENARIOS = {
@@ -17,7 +17,9 @@ SCENARIOS = {
     "replaced": load.replaced_under_load,
     "deaf": load.client_stops_reading,
     "kills": crashes.killed_while_writing,
+    "sqlite": databases.beside_native_writer,
     "disk": shortages.full_disk,
+    "journal": shortages.full_journal,
     "read-only": shortages.read_only_cache,
     "addresses": shortages.limited_address_space,
     "fuzz": fuzz.mutated_input,

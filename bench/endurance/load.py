@@ -88,8 +88,7 @@ def mixed_calls(trial: Trial) -> str:
             time.sleep(SETTLING_SECONDS)
             usages.append(Usage.of(client))
     first, last = usages[0], usages[-1]
-    # Memory rises while the pool's slots and stacks are first touched, so its baseline is the early peak.
-    assert last.resident_mib <= max(usage.resident_mib for usage in usages[:3]) * 1.15 + 16, usages
+    assert last.resident_mib <= first.resident_mib * 1.15 + 16, usages
     assert last.threads <= first.threads and last.descriptors <= first.descriptors + 4, usages
     return (
         f"{total:,} calls, one reply for each that was not cancelled; after each fifth, "
