@@ -10,14 +10,16 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-
-from client import Client, ToolError
+from client import Client, Json, ToolError
 from figures import Figure
 from scene import Home, Usage
 
 STARTS = 21
 DROP_INS = 100
 IDLE_SECONDS = 5
+# Idle threads end after half a second, and free memory then goes back to the system.
+SETTLING_SECONDS = 3
+ROWS = 300_000
 
 # A loopback port with nothing on it, so that the network tools run and reach no one.
 NOWHERE = "http://127.0.0.1:9"
@@ -31,6 +33,10 @@ env = {{ GITHUB_API_URL = "{NOWHERE}" }}
 [components.fetch]
 net = ["{NOWHERE}"]
 """
+
+
+# Lets all of the recursions run at once.
+HEAVY = OFFLINE + "[components.unruly]\nconcurrency = 24"
 
 
 def time_to_list(command: list[str]) -> tuple[float, int]:
@@ -79,17 +85,47 @@ def call_each(client: Client) -> None:
             client.call(tool, **{argument: NOWHERE if argument == "url" else "a"})
 
 
+def create_table(home: Home, rows: int) -> None:
+    with contextlib.closing(sqlite3.connect(home.workspace / "a.db")) as database, database:
+        database.execute("CREATE TABLE t (n INTEGER PRIMARY KEY, name)")
+        database.executemany("INSERT INTO t VALUES (?, ?)", ((n, f"Customer number {n}") for n in range(rows)))
+
+
+def settled(client: Client) -> Usage:
+    time.sleep(SETTLING_SECONDS)
+    return Usage.of(client)
+
+
 def idling(home: Home) -> Iterator[Figure]:
     """`home` has the OFFLINE config."""
-    with contextlib.closing(sqlite3.connect(home.workspace / "a.db")) as database:
-        database.execute("CREATE TABLE t(n)")
+    create_table(home, 0)
     with home.serve() as client:
         client.request("tools/list", {})
         call_each(client)
-        
-        time.sleep(3)
-        before = Usage.of(client)
+        before = settled(client)
         time.sleep(IDLE_SECONDS)
         after = Usage.of(client)
-        yield Figure("Private memory when idle, after a call to each standard component", after.private_mib, None, "MiB", 15)
+    yield Figure(
+        "Private memory when idle, after a call to each standard component", after.private_mib, None, "MiB", 15
+    )
     yield Figure(f"Idle for {IDLE_SECONDS} s", after.wake_ups - before.wake_ups, None, "wake-ups", 0)
+
+
+def after_heavy_use(home: Home, unruly: Path) -> Iterator[Figure]:
+    """`home` has the HEAVY config. Each load has a new server, whose start is its memory before any call."""
+    create_table(home, ROWS)
+    home.drop_in("unruly", unruly)
+    home.warm()
+    script = {"code": "result = len(query_sql('SELECT * FROM t', database='a.db')['rows'])"}
+    loads: list[tuple[str, str, list[Json], str]] = [
+        (f"six scripts that each read {ROWS:,} rows", "run_python", [script] * 6, str(ROWS)),
+        ("24 stack overflows at once", "unruly__recurse", [{"wide": False}] * 24, "stack overflow"),
+    ]
+    for name, tool, calls, expected in loads:
+        with home.serve() as client:
+            client.request("tools/list", {})
+            start = settled(client)
+            for result in client.call_at_once(tool, calls):
+                assert expected in result["content"][0]["text"], result
+            kept = settled(client).private_mib - start.private_mib
+        yield Figure(f"Private memory kept when idle, after {name}", kept, None, "MiB", 25)

@@ -12,6 +12,9 @@ from pathlib import Path
 import calls
 import documents
 import footprint
+import journal
+import large_requests
+import latency
 import paging
 import python
 import search
@@ -45,7 +48,10 @@ def main() -> None:
         parser.add_argument(f"--{flag}", type=Path, required=True)
     parser.add_argument("--chart", type=Path, help="where to save a chart of the round trips")
     parser.add_argument(
-        "groups", nargs="*", help="some of: calls files spinning start idle search documents python paging"
+        "groups",
+        nargs="*",
+        help="some of: calls files spinning start idle heavy large queued latency journal search documents python "
+        "paging",
     )
     options = parser.parse_args()
     binary, guests, peers, tools = options.binary, options.guests, options.peers, options.tools
@@ -79,6 +85,11 @@ def main() -> None:
                 plain, Home(binary, scratch / "empty", None), home("many"), guests / "hello.wasm", servers["Python SDK"]
             ),
             "idle": lambda: footprint.idling(home("idle", footprint.OFFLINE)),
+            "heavy": lambda: footprint.after_heavy_use(home("heavy", footprint.HEAVY), guests / "unruly.wasm"),
+            "large": lambda: large_requests.largest(home("large")),
+            "queued": lambda: large_requests.queued(home("queued")),
+            "latency": lambda: latency.measure(home("latency")),
+            "journal": lambda: journal.measure(home),
             "search": lambda: rows(search.measure),
             "documents": lambda: rows(documents.measure),
             "python": lambda: rows(python.measure),
