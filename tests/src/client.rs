@@ -10,7 +10,7 @@ use rmcp::model::{
 };
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
@@ -113,6 +113,16 @@ impl<H: ClientHandler, S> Client<H, S> {
     /// What the server has logged so far.
     pub fn stderr(&self) -> String {
         self.stderr.lock().unwrap().clone()
+    }
+
+    /// The `result` of a Python script that must succeed.
+    pub async fn python(&self, code: &str) -> Value {
+        self.ok("run_python", json!({"code": code})).await["result"].take()
+    }
+
+    /// The error of a Python script that must fail.
+    pub async fn python_error(&self, code: &str) -> String {
+        self.error("run_python", json!({"code": code})).await
     }
 
     pub async fn tool_names(&self) -> Vec<String> {

@@ -28,6 +28,9 @@ pub use self::terminal::Terminal;
 /// Far more than anything takes, even a first compile on a busy machine. It only ends a hung test.
 pub const PATIENCE: Duration = Duration::from_secs(300);
 
+/// Gives Python a deadline that a slow machine cannot reach. It opens a table, so it goes last in a config.
+pub const PATIENT_PYTHON: &str = "[components.python]\ntimeout = '280s'\n";
+
 /// Waits until `condition` holds.
 pub async fn eventually(what: &str, mut condition: impl AsyncFnMut() -> bool) {
     let started = Instant::now();

@@ -103,7 +103,7 @@ pub struct Deleted {
     title: String,
 }
 
-/// Removes a stored document for good. A file that it was imported from is not touched. Use
+/// Removes a stored document. A file that it was imported from is not touched. Use
 /// update_document to correct one instead.
 #[tool(destructive, idempotent)]
 pub fn delete_document(

@@ -9,7 +9,7 @@ import gc
 import sqlite3
 from typing import Any
 
-# SQLite's lock is a folder here, and would outlast the script if one of its cursors had rows left.
+# A connection closes, and rolls back its open transaction, only after its cursors have.
 _CLOSED = (_io._IOBase, sqlite3.Cursor, sqlite3.Connection)
 
 

@@ -20,11 +20,11 @@ _HINTS = {
     "<threading.py>": NO_PROCESSES,
 }
 
-# SQLite on WASI locks a file by making a folder beside it, and has no shared memory for a write-ahead log.
+# SQLite on WASI has no shared memory for a write-ahead log.
 _SQLITE_HINTS = {
     "database is locked": (
-        "If a script was stopped while it wrote to this database, its lock is still there: "
-        "remove the folder DATABASE.lock with os.rmdir."
+        "Another program, or another connection of this script, is using the database. "
+        "Read it with query_sql(), or try again later."
     ),
     "file is not a database": "This sqlite3 cannot open a database in WAL mode: read it with query_sql().",
 }

@@ -22,9 +22,13 @@ mod plain;
 mod protocol;
 mod python;
 mod release;
+#[cfg(target_os = "linux")]
+mod safety;
 mod sandbox;
 mod schemas;
 mod sql;
 mod stdio;
 mod trust;
+#[cfg(target_os = "linux")]
+mod undo;
 mod web_search;

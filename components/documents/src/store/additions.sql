@@ -24,3 +24,32 @@ CREATE TABLE IF NOT EXISTS content_parts (
 CREATE TRIGGER IF NOT EXISTS remove_content_parts AFTER DELETE ON documents BEGIN
     DELETE FROM content_parts WHERE document = old.number;
 END;
+
+-- Each document as one JSON value, which is how the host's journal keeps one and puts it back. A diff shows the
+-- members whose names do not begin with `_`.
+CREATE INDEX IF NOT EXISTS tags_by_document ON tags (document);
+CREATE VIEW IF NOT EXISTS toolcrib_records (key, value) AS
+SELECT id, json_object(
+    'title', title, 'tags', tags, 'text', content,
+    '_untitled', untitled, '_created_at', created_at, '_updated_at', updated_at,
+    '_origin', json_array(origin_path, origin_position, origin_digest, origin_tags),
+    '_terms', json((SELECT json_array(s.title, s.tags, s.content) FROM search AS s WHERE s.rowid = number)),
+    '_tag_keys', json((SELECT json_group_array(tag ORDER BY tag) FROM tags WHERE document = number))
+) FROM documents;
+CREATE TRIGGER IF NOT EXISTS restore_record INSTEAD OF INSERT ON toolcrib_records BEGIN
+    DELETE FROM tags WHERE document = (SELECT number FROM documents WHERE id = new.key);
+    DELETE FROM search WHERE rowid = (SELECT number FROM documents WHERE id = new.key);
+    DELETE FROM documents WHERE id = new.key;
+    INSERT INTO documents SELECT
+        NULL, new.key, new.value ->> 'title', new.value ->> '_untitled', new.value ->> 'tags',
+        new.value ->> '_created_at', new.value ->> '_updated_at', new.value ->> '$._origin[0]',
+        new.value ->> '$._origin[1]', new.value ->> '$._origin[2]', new.value ->> '$._origin[3]',
+        octet_length(new.value ->> 'text'), new.value ->> 'text'
+        WHERE new.value IS NOT NULL;
+    INSERT INTO search (rowid, title, tags, content)
+        SELECT number, new.value ->> '$._terms[0]', new.value ->> '$._terms[1]', new.value ->> '$._terms[2]'
+        FROM documents WHERE id = new.key;
+    INSERT INTO tags
+        SELECT tag.value, number FROM documents, json_each(new.value, '$._tag_keys') AS tag
+        WHERE documents.id = new.key;
+END;

@@ -66,7 +66,7 @@ impl Store {
 
     /// Looks for the last thing that `additions.sql` makes.
     fn has_additions(&self) -> Result<bool> {
-        Ok(self.row("SELECT 1 FROM sqlite_schema WHERE name = 'remove_content_parts'", [])?.is_some())
+        Ok(self.row("SELECT 1 FROM sqlite_schema WHERE name = 'restore_record'", [])?.is_some())
     }
 
     fn rows(&self, sql: &str, parameters: impl Into<Vec<Value>>) -> Result<impl Iterator<Item = Row>> {

@@ -34,14 +34,33 @@ impl Store {
 
     /// Stores a document in place of the one with its id.
     pub fn replace(&self, document: Document, terms: Terms) -> Result<()> {
-        // FTS5 writes a new segment whenever row numbers go backwards, so keep the old one.
-        let number = self.remove(&document.id)?.map(|(number, _)| number);
-        self.insert_as(number, document, terms)
+        self.undoably(&document.id.clone(), || {
+            // FTS5 writes a new segment whenever row numbers go backwards, so keep the old one.
+            let number = self.remove(&document.id)?.map(|(number, _)| number);
+            self.insert_as(number, document, terms)
+        })
     }
 
     /// Removes a document and returns its title, if there is one with this id.
     pub fn delete(&self, id: &str) -> Result<Option<String>> {
-        Ok(self.remove(id)?.map(|(_, title)| title))
+        self.undoably(id, || Ok(self.remove(id)?.map(|(_, title)| title)))
+    }
+
+    /// Runs `change`, and gives the host's journal the document as it was before and after.
+    fn undoably<T>(&self, id: &str, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        const RECORD: &str = "SELECT value FROM toolcrib_records WHERE key = ?1";
+        self.create_additions()?;
+        let Some(mut old) = self.row(&format!("SELECT title, ({RECORD}) FROM documents WHERE id = ?1"), [id.into()])?
+        else {
+            return change();
+        };
+        let (label, before) = (format!("document {id} \"{}\"", old.text()?), old.text()?);
+        let outcome = change()?;
+        self.row(
+            &format!("SELECT toolcrib_journal(?1, ?2, ?3, ({RECORD}))"),
+            [id.into(), label.into(), before.into()],
+        )?;
+        Ok(outcome)
     }
 
     fn insert_as(&self, number: Option<i64>, document: Document, terms: Terms) -> Result<()> {

@@ -16,8 +16,8 @@ pub struct Deleted {
     r#type: Kind,
 }
 
-/// Deletes a file, a link (not what it points to) or an empty folder, for good: there is no undo. To keep a way
-/// back, use move_file.
+/// Deletes a file, a link (not what it points to) or an empty folder. Only the operator can bring it back, with
+/// `toolcrib undo`.
 #[tool(destructive, idempotent)]
 pub fn delete_file(
     /// What to delete: absolute, or relative to the workspace. It is a path, not a pattern.

@@ -83,9 +83,9 @@ async fn a_database_that_a_script_left_in_a_transaction_opens_again() {
     assert!(!home.workspace().join("own.db.lock").exists());
     assert_eq!(client.ok("query_sql", json!({"query": "SELECT n FROM t"})).await["rows"], json!([[2]]));
 
-    // Stopped outright, a script cannot release its lock.
+    // A script that is stopped outright leaves no lock.
     let write = format!("{open}; db.execute('PRAGMA busy_timeout = 0'); db.execute('INSERT INTO t VALUES (3)')");
     error(&client, &format!("{write}; import os; os._exit(1)")).await;
-    assert_has!(error(&client, &write).await, "database is locked", "DATABASE.lock");
-    result(&client, &format!("import os; os.rmdir('own.db.lock'); {write}")).await;
+    result(&client, &format!("{write}; db.commit()")).await;
+    assert_eq!(client.ok("query_sql", json!({"query": "SELECT n FROM t"})).await["rows"], json!([[2], [3]]));
 }

@@ -9,23 +9,23 @@ mod tools;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use toolcrib_tests::{Client, Home, Run, assert_has, repository};
+use toolcrib_tests::{Client, Home, PATIENT_PYTHON, Run, assert_has, repository};
 
 /// A server whose deadline a slow machine cannot reach. `settings` continues its `[components.python]` table.
 async fn serve(settings: &str) -> (Home, Client) {
     let home = Home::new();
-    let client = home.configure(&format!("[components.python]\ntimeout = '280s'\n{settings}")).serve().await;
+    let client = home.configure(&format!("{PATIENT_PYTHON}{settings}")).serve().await;
     (home, client)
 }
 
 /// The `result` of a script that must succeed.
 async fn result(client: &Client, code: &str) -> Value {
-    client.ok("run_python", json!({"code": code})).await["result"].take()
+    client.python(code).await
 }
 
 /// The error of a script that must fail.
 async fn error(client: &Client, code: &str) -> String {
-    client.error("run_python", json!({"code": code})).await
+    client.python_error(code).await
 }
 
 #[test]

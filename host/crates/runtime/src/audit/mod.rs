@@ -15,8 +15,8 @@ use toolcrib_model::{Cause, Denial, Home, disk};
 use toolcrib_sandbox::Request;
 
 pub use self::reader::Reader;
-pub use self::running::recover;
 pub(crate) use self::running::Running;
+pub use self::running::recover;
 
 const VERSION: u32 = 1;
 
