@@ -92,7 +92,7 @@ fn received(shape: &Shape, json: &Value) -> Result<Val, String> {
     let parameters = vec![("x".to_owned(), shape.clone())];
     let schema = Schemas::new(&Docs::default(), Side::Input).parameters(&parameters);
     let mut arguments = serde_json::from_str(&json!({"x": json}).to_string()).unwrap();
-    compiled(&schema, Side::Input).accept(&mut arguments)?;
+    compiled(&schema, Side::Input).accept(&mut arguments, &mut |_| true)?;
     Ok(decode::fields(&parameters, arguments).map_err(|mismatch| mismatch.to_string())?.remove(0).1)
 }
 
