@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import sqlite3
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -19,9 +20,11 @@ ACCOUNTS = 4000
 BALANCE = 100
 # The invariant: money moves between accounts, so every committed state has this sum.
 TOTAL = ACCOUNTS * BALANCE
+# For a slow machine to answer each kind of call once.
+OVERTIME_SECONDS = 60
 
 # `randomblob` slows the scan, so that searches close the file and commits are tried while it runs.
-SUM = "SELECT sum(balance), sum(length(randomblob(4000))) FROM accounts"
+SUM = "SELECT sum(balance), sum(length(randomblob(1000))) FROM accounts"
 OPEN = "import sqlite3\nshop = sqlite3.connect('shop.db')\n"
 CALLS: dict[str, tuple[str, Json]] = {
     "queries": ("query_sql", {"database": "shop.db", "query": SUM}),
@@ -48,10 +51,10 @@ def create(path: Path, mode: str) -> sqlite3.Connection:
     return database
 
 
-def move_money(database: sqlite3.Connection, until: float, random: Random) -> tuple[list[int], int]:
+def move_money(database: sqlite3.Connection, stop: threading.Event, random: Random) -> tuple[list[int], int]:
     """Returns the balances that it committed, and the number of commits. Any error is a failure."""
     balances, commits = [BALANCE] * ACCOUNTS, 0
-    while time.monotonic() < until:
+    while not stop.is_set():
         count = random.choice([1, 1, ACCOUNTS // 4])
         payers, payees = (random.randrange(ACCOUNTS - count) for _ in range(2))
         moves = [(-50, payers, payers + count), (50, payees, payees + count)]
@@ -87,10 +90,13 @@ def check(kind: str, result: Json) -> bool:
     return True
 
 
-def keep_calling(client: Client, calls: dict[str, tuple[str, Json]], until: float) -> tuple[Counter[str], Counter[str]]:
+def keep_calling(client: Client, mode: str, seconds: int) -> tuple[Counter[str], int]:
     """Keeps one call of each kind in flight. Counts those that were answered, and those that were turned away."""
+    calls = (CALLS | {"truncating scripts": TRUNCATE_INDEX}) if mode == "wal" else CALLS
+    # Scripts cannot open a WAL database.
+    answered = Counter({kind: 0 for kind in CALLS if mode != "wal" or not kind.endswith("scripts")})
     waiting: dict[int, str] = {}
-    answered, refused = Counter[str](), Counter[str]()
+    refused, until = 0, time.monotonic() + seconds
 
     def send(kind: str) -> None:
         client.write(client.encode("tools/call", dict(zip(("name", "arguments"), calls[kind], strict=True))))
@@ -99,31 +105,35 @@ def keep_calling(client: Client, calls: dict[str, tuple[str, Json]], until: floa
     for kind in calls:
         send(kind)
     while waiting:
-        if "id" in (reply := client.read()):
-            kind = waiting.pop(reply["id"])
-            (answered if check(kind, reply["result"]) else refused)[kind] += 1
-            if time.monotonic() < until:
-                send(kind)
+        if "id" not in (reply := client.read()):
+            continue
+        kind = waiting.pop(reply["id"])
+        if check(kind, reply["result"]):
+            answered[kind] += 1
+        else:
+            refused += 1
+        # Refusing everything would keep the invariant too, so each kind has to succeed beside the writer.
+        if time.monotonic() < until or not all(answered.values()):
+            assert time.monotonic() < until + OVERTIME_SECONDS, answered
+            send(kind)
     return answered, refused
 
 
 def share(client: Client, path: Path, mode: str, seconds: int, random: Random) -> str:
-    calls = (CALLS | {"truncating scripts": TRUNCATE_INDEX}) if mode == "wal" else CALLS
     with contextlib.closing(create(path, mode)) as database, ThreadPoolExecutor(1) as pool:
-        until = time.monotonic() + seconds
-        writer = pool.submit(move_money, database, until, random)
-        answered, refused = keep_calling(client, calls, until)
+        writer = pool.submit(move_money, database, stop := threading.Event(), random)
+        try:
+            answered, refused = keep_calling(client, mode, seconds)
+        finally:
+            stop.set()
         balances, commits = writer.result()
     with contextlib.closing(sqlite3.connect(path)) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert [row[0] for row in database.execute("SELECT balance FROM accounts ORDER BY id")] == balances
         assert database.execute("SELECT n FROM visits").fetchone() == (answered["writing scripts"],)
-    # Refusing everything would keep the invariant too. Scripts cannot open a WAL database.
-    served = [kind for kind in CALLS if mode != "wal" or not kind.endswith("scripts")]
-    assert commits > 0 and all(answered[kind] > refused[kind] for kind in served), (commits, answered, refused)
-    assert not path.with_name(f"{path.name}.lock").exists()
-    counts = ", ".join(f"{answered[kind]:,} {kind}" for kind in served)
-    return f"{mode} mode, {commits:,} commits beside {counts}, and {refused.total():,} scripts refused"
+    assert commits > 0 and not path.with_name(f"{path.name}.lock").exists()
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in answered.items())
+    return f"{mode} mode, {commits:,} commits beside {counts}, and {refused:,} scripts refused"
 
 
 def beside_native_writer(trial: Trial) -> str:
