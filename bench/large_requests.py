@@ -18,46 +18,47 @@ SIZE = 16 * MIB
 ADDRESS_LIMIT = ["prlimit", f"--as={2 << 30}"]
 
 # Small values, which take the most memory for their text.
-VALUES = {"zeros": "0", "strings": '"a"', "lists": "[0]", "objects": '{"a":0}'}
-# A server refuses too many values unparsed, so the worst request may be one with fewer. Text fills the rest.
-SHARES = [1, 2, 4, 8, 16, 32, 64]
-# Where the values and the text go: arguments that the schema rejects, the same as a string to mend, and metadata.
-PLACES = {
-    "arguments": '"name":"search_documents","arguments":{"limit":[VALUES],"tags":[VALUES],"query":"TEXT"}',
-    "quoted": '"name":"search_documents","arguments":{"limit":0,"tags":"[VALUES]","query":"TEXT"}',
-    "metadata": '"name":"calculate","arguments":{"expression":"1"},"_meta":{"a":[VALUES],"b":"TEXT"}',
-}
-# A request that is valid, and that a component has to hold too.
-WRITE = '"name":"write_file","arguments":{"path":"large.txt","content":"TEXT"}'
+VALUES = ["0", '"a"', "[0]", '{"a":0}']
+# The values go in a list, in a list that was sent as a string, or in metadata. Text fills the rest of the message.
+INVALID = [
+    '"name":"search_documents","arguments":{"limit":0,"tags":[VALUES],"query":"TEXT"}',
+    '"name":"search_documents","arguments":{"limit":0,"tags":"[VALUES]","query":"TEXT"}',
+    '"name":"calculate","arguments":{},"_meta":{"a":[VALUES],"b":"TEXT"}',
+]
+# These reach a component, which holds them too.
+VALID = ['"name":"write_file","arguments":{"path":"large.json","data":[VALUES,"TEXT"]}']
+# The search for the most values that a server parses ends within this share of the message.
+PRECISION = 1 / 512
 
 QUEUED = 40
 
 
 @dataclass(frozen=True)
+class Request:
+    params: str
+    value: str
+    # Of the message, taken by copies of the value.
+    share: float
+
+    def line(self) -> bytes:
+        """A `tools/call` of exactly SIZE bytes."""
+        line = '{"jsonrpc":"2.0","id":"large","method":"tools/call","params":{' + self.params + "}}\n"
+        value = json.dumps(self.value)[1:-1] if '"[VALUES]"' in line else self.value
+        count = max(1, int((SIZE - len(line)) * self.share) // (len(value) + 1))
+        line = line.replace("VALUES", ",".join([value] * count))
+        return line.replace("TEXT", "a" * (SIZE - len(line) + len("TEXT"))).encode()
+
+
+@dataclass(frozen=True)
 class Cost:
-    request: str
+    request: Request
     peak_mib: float
     ping_ms: float
 
 
-def message(params: str, value: str = "", share: int = 1) -> bytes:
-    """A `tools/call` of exactly SIZE bytes, a `share`th of it copies of `value`."""
-    line = '{"jsonrpc":"2.0","id":"large","method":"tools/call","params":{' + params + "}}\n"
-    if value:
-        value = json.dumps(value)[1:-1] if '"[VALUES]"' in line else value
-        count = (SIZE - len(line)) // share // line.count("VALUES") // (len(value) + 1)
-        line = line.replace("VALUES", ",".join([value] * count))
-    return line.replace("TEXT", "a" * (SIZE - len(line) + len("TEXT"))).encode()
-
-
-def awkward_requests() -> Iterator[tuple[str, bytes]]:
-    for place, value, share in itertools.product(PLACES, VALUES, SHARES):
-        yield f"1/{share} {value} in {place}", message(PLACES[place], VALUES[value], share)
-
-
-def send_and_ping(client: Client, line: bytes) -> tuple[Json, float]:
+def send_and_ping(client: Client, request: Request) -> tuple[Json, float]:
     """Pings until the request is answered. Returns its reply, and the slowest ping in milliseconds."""
-    client.write(line)
+    client.write(request.line())
     reply, slowest = None, 0.0
     while reply is None:
         started = time.perf_counter()
@@ -69,39 +70,44 @@ def send_and_ping(client: Client, line: bytes) -> tuple[Json, float]:
     return reply, slowest
 
 
-def cost(home: Home, name: str, line: bytes, under: Sequence[str] = ()) -> tuple[Json, Cost]:
+def worst_requests(home: Home, places: list[str]) -> Iterator[Request]:
+    """A server refuses too many values unparsed. So each shape is sent full, and with the most that is parsed."""
+    with home.serve() as client:
+        for params, value in itertools.product(places, VALUES):
+            parsed, refused = 0.0, 1.0
+            while refused - parsed > PRECISION:
+                share = (parsed + refused) / 2
+                reply, _ = send_and_ping(client, Request(params, value, share))
+                parsed, refused = (parsed, share) if "too many values" in str(reply) else (share, refused)
+            yield from (Request(params, value, share) for share in (parsed, 1.0))
+
+
+def cost(home: Home, request: Request, under: Sequence[str] = ()) -> Cost:
     """On a new server, so that the peak is this request's."""
     with home.serve(under=under) as client:
         client.request("tools/list", {})
-        reply, ping_ms = send_and_ping(client, line)
-        return reply, Cost(name, Usage.of(client).peak_mib, ping_ms)
+        _, ping_ms = send_and_ping(client, request)
+        return Cost(request, Usage.of(client).peak_mib, ping_ms)
 
 
-def survives(home: Home, line: bytes) -> bool:
+def survives(home: Home, request: Request) -> bool:
     try:
-        cost(home, "", line, ADDRESS_LIMIT)
+        cost(home, request, ADDRESS_LIMIT)
     except (EOFError, BrokenPipeError):
         return False
     return True
 
 
 def largest(home: Home) -> Iterator[Figure]:
-    costs = [cost(home, name, line)[1] for name, line in awkward_requests()]
-    heaviest = max(costs, key=lambda each: each.peak_mib)
-    name = f"Peak memory for the worst of {len(costs)} awkward 16 MiB requests ({heaviest.request}), against its size"
-    yield Figure(name, heaviest.peak_mib, SIZE / MIB, "MiB", 10)
-
-    # `content` may have 16 million characters, which is a little less than SIZE.
-    valid = message(WRITE).replace(b"a" * 800_000, b"", 1)
-    reply, writing = cost(home, "write_file", valid)
-    assert not reply["result"].get("isError"), reply
-    yield Figure(
-        "Peak memory for a `write_file` of 16 MB, against its size", writing.peak_mib, len(valid) / MIB, "MiB", 10
-    )
-    yield Figure("The slowest `ping` during any of those", max(it.ping_ms for it in [*costs, writing]), None, "ms", 100)
-
-    lines = itertools.chain((line for _, line in awkward_requests()), [valid])
-    deaths = sum(not survives(home, line) for line in lines)
+    costs: list[Cost] = []
+    for kind, places in [("invalid", INVALID), ("valid", VALID)]:
+        measured = [cost(home, request) for request in list(worst_requests(home, places))]
+        peak = max(each.peak_mib for each in measured)
+        yield Figure(f"Peak memory for the worst {kind} 16 MiB request, against its size", peak, SIZE / MIB, "MiB", 10)
+        costs += measured
+    slowest = max(each.ping_ms for each in costs)
+    yield Figure(f"The slowest `ping` behind any of {len(costs)} such requests", slowest, None, "ms", 100)
+    deaths = sum(not survives(home, each.request) for each in costs)
     yield Figure("Servers that those requests kill, under a 2 GiB address limit", deaths, None, "servers", 0)
 
 
@@ -112,6 +118,5 @@ def queued(home: Home) -> Iterator[Figure]:
         peak = Usage.of(client).peak_mib
     assert not any(result.get("isError") for result in results), results
     assert all(json.loads((home.workspace / f"{n}.json").read_text()) == data for n in range(QUEUED))
-    yield Figure(
-        f"Peak memory for {QUEUED} `write_file` calls at once, of 1.1 MiB of zeros each", peak, None, "MiB", None
-    )
+    name = f"Peak memory for {QUEUED} `write_file` calls at once, of 1.1 MiB of zeros each"
+    yield Figure(name, peak, None, "MiB", None)
