@@ -45,11 +45,12 @@ def small_calls(journalled: Home, bare: Home) -> Iterator[Figure]:
         (home.workspace / "note.txt").write_text(f"{TEXT}version 0.\n")
     with journalled.serve() as first, bare.serve() as second:
         for tool, job, target in [("edit_file", edit, 1.5), ("read_file", read, 1.05)]:
-            rounds = [
-                [milliseconds(functools.partial(job, client, number)) for client in (first, second)]
-                for number in range(WARM_UP_ROUNDS + ROUNDS)
-            ]
-            ours, baseline = map(statistics.median, zip(*rounds[WARM_UP_ROUNDS:], strict=True))
+            times: dict[Client, list[float]] = {first: [], second: []}
+            for number in range(WARM_UP_ROUNDS + ROUNDS):
+                # Each goes first in turn, since a server still works for a moment after it has replied.
+                for client in (first, second) if number % 2 else (second, first):
+                    times[client].append(milliseconds(functools.partial(job, client, number)))
+            ours, baseline = (statistics.median(taken[WARM_UP_ROUNDS:]) for taken in times.values())
             yield Figure(f"`{tool}` on 4 KB, against the same with no journal", ours, baseline, "ms", target)
     assert journalled.run("undo", "--yes").returncode == 0 and bare.run("undo", "--yes").returncode == 1
 
