@@ -17,7 +17,7 @@ pub struct Deleted {
 }
 
 /// Deletes a file, a link (not what it points to) or an empty folder. Only the operator can bring it back, with
-/// `toolcrib undo`.
+/// `toolcrib undo`. To set it aside instead, use move_file.
 #[tool(destructive, idempotent)]
 pub fn delete_file(
     /// What to delete: absolute, or relative to the workspace. It is a path, not a pattern.

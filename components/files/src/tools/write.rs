@@ -40,7 +40,7 @@ fn data_schema(_: &mut SchemaGenerator) -> Schema {
     ]})
 }
 
-/// Creates a file or replaces all of it, atomically, making missing folders and keeping its permissions. Give
+/// Creates a file or replaces all of it, making missing folders and keeping its permissions. Give
 /// `content` for text (up to 16 million characters, saved as UTF-8) or `data` to be saved as JSON, JSON Lines,
 /// YAML, CSV or TSV. A path that ends in `/`, with neither, makes a folder. To change a part, use edit_file.
 #[tool(destructive)]

@@ -32,7 +32,9 @@ async fn a_piece_from_any_start_is_right_before_and_after_an_update() {
 
     client.ok("update_document", json!({"document_id": id, "content": numbered("b", 25_000)})).await;
     // As an earlier release leaves a long document.
-    store_file(&home).execute_batch("DROP TRIGGER remove_content_parts; DROP TABLE content_parts").unwrap();
+    store_file(&home)
+        .execute_batch("DROP TRIGGER remove_content_parts; DROP TABLE content_parts; DROP VIEW toolcrib_records")
+        .unwrap();
     assert_pieces_match(&client, &id, &numbered("b", 25_000)).await;
     assert_eq!(parts(&home), 5);
 

@@ -187,5 +187,6 @@ async fn a_database_url_is_refused_without_repeating_its_password() {
     assert_ne!(run.status, 0);
     assert_has!(run.stderr, "SQLite");
     let served = home.configure(&format!("[components.sql]\ndatabases = {{ co = '{url}' }}")).run(&["serve"]);
-    assert!(!(run.stdout + &run.stderr + &served.failed(1)).contains("hunter2"));
+    assert_has!(served.stderr, "not in effect", "URL");
+    assert!(!(run.stdout + &run.stderr + &served.stderr).contains("hunter2"));
 }

@@ -110,8 +110,7 @@ fn a_name_that_differs_only_in_case_cannot_reach_another_components_data() {
     let home = Home::new();
     home.run(&["call", "add_document", "content=kept"]).ok();
     let file = home.write(home.user().join("Documents.wasm"), fs::read(toolcrib_tests::component("unruly")).unwrap());
-    for command in [&["remove", "Documents", "--purge"][..], &["install", file.to_str().unwrap(), "--yes"]] {
-        assert_has!(home.run(command).failed(1), "differs only in case");
-    }
+    assert_has!(home.run(&["remove", "Documents", "--purge"]).failed(1), "`documents`");
+    assert_has!(home.run(&["install", file.to_str().unwrap(), "--yes"]).failed(2), "differs only in case");
     assert_has!(home.run(&["export"]).ok(), "kept");
 }

@@ -37,7 +37,8 @@ fn every_kind_of_grant_is_given_once_and_taken_back() {
     assert_eq!(config(&home), once);
 
     say(&home, &format!("revoke weather {flags} --secret TOKEN"));
-    assert!(granted(&home, "weather").is_empty());
+    assert_eq!(granted(&home, "weather"), ["read ~/w"], "taking `write` away leaves `read`");
+    say(&home, "revoke weather --read ~/w");
     assert_eq!(config(&home).trim_end().lines().count(), 2, "only the pin is left: {}", config(&home));
 }
 
@@ -52,7 +53,8 @@ fn a_standard_component_keeps_its_defaults_and_is_never_pinned() {
     assert!(!config(&home).contains("sha256"));
 
     say(&home, &format!("revoke files --write {} --write reports", home.workspace().display()));
-    for component in ["documents", "github", "python"] {
+    assert_eq!(granted(&home, "files"), ["read $workspace", "read ~/reports"]);
+    for component in ["files", "documents", "github", "python"] {
         say(&home, &format!("revoke {component} --all"));
     }
     for component in ["files", "documents", "github", "python"] {

@@ -62,7 +62,7 @@ async fn listings_searches_and_imports_leave_it_out() {
 }
 
 #[tokio::test]
-async fn nothing_fenced_can_be_changed_moved_linked_or_deleted_with_its_parent() {
+async fn nothing_fenced_can_be_changed_moved_or_deleted_with_its_parent() {
     let (home, client) = scene().await;
     let before = tree(&home.workspace());
     for (action, path, to) in [
@@ -76,8 +76,7 @@ async fn nothing_fenced_can_be_changed_moved_linked_or_deleted_with_its_parent()
         ("rename", "app/readme.md", "app/.env"),
         ("rename", "app", "moved"),
         ("move", "private", "public"),
-        ("hard_link", "app/.env", "copy.txt"),
-        ("hard_link", ".git/HEAD", "head.txt"),
+        ("replace", "twin.txt", ""),
         ("write", ".git/HEAD", ""),
         ("rename", ".git", "git"),
     ] {

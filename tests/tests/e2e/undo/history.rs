@@ -16,7 +16,8 @@ async fn changes_and_the_log_name_what_each_call_changed_and_reads_leave_no_trac
 
     assert_has!(home.run(&["changes"]).ok(), "edit_file", "modified", "list.txt (10 B to 11 B)", "moved", "old.txt");
     assert_has!(home.run(&["changes", "1"]).ok(), " milk\n-eggs\n+bread\n");
-    assert_has!(Terminal::start(&home.command(&["changes", "1"])).finish().stdout, "\x1b[31m-eggs", "\x1b[32m+bread");
+    let coloured = Terminal::start(home.command(&["changes", "1"]).env("NO_COLOR", "")).finish().stdout;
+    assert_has!(coloured, "\x1b[31m-eggs", "\x1b[32m+bread");
     assert_has!(home.run(&["log"]).ok(), "list.txt", "old.txt");
     assert_has!(home.run(&["changes", "9"]).failed(1), "no change 9");
     assert_has!(home.run(&["changes", "--since", "lunch"]).failed(2), "such as 10m");

@@ -28,7 +28,7 @@ fn python_statement(random: &mut Rng) -> String {
         5 | 6 => format!("os.replace('{a}', '{b}')"),
         7 => format!("os.makedirs('{a}')"),
         8 => format!("shutil.rmtree('{a}')"),
-        9 => format!("os.symlink('{a}', '{b}')"),
+        9 => format!("shutil.copy('{a}', '{b}')"),
         10 => format!("f = open('{a}', 'a'); os.rename('{a}', '{b}'); f.write('{number}'); f.close()"),
         _ => format!("write_file('{a}', content='{number}')"),
     }

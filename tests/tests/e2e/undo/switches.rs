@@ -15,7 +15,7 @@ async fn read_only_binds_every_component_and_hides_the_tools_that_only_write() {
             assert!(!names.contains(&tool.into()) && client.try_call(tool, json!({})).await.is_err(), "{tool}");
         }
         for code in ["open('a.txt', 'w')", "import os; os.remove('a.txt')", "import os; os.mkdir('d')"] {
-            assert_has!(client.python_error(code).await, "read_only");
+            assert_has!(client.python_error(code).await, "read-only");
         }
         client.python_error("write_file('b.txt', content='b')").await;
         client.error("unruly__file", json!({"action": "replace", "path": home.workspace().join("a.txt")})).await;
@@ -23,7 +23,7 @@ async fn read_only_binds_every_component_and_hides_the_tools_that_only_write() {
         let mut chart = json!({"kind": "bar", "series": [{"name": "n", "values": [1]}]});
         client.ok("draw_chart", chart.clone()).await;
         chart["path"] = "a.png".into();
-        assert_has!(client.error("draw_chart", chart).await, "read_only");
+        assert_has!(client.error("draw_chart", chart).await, "read-only");
 
         assert_eq!(tree(&home.workspace()), before);
         assert_eq!(client.python("result = open('a.txt').read()").await, "a");
@@ -43,6 +43,7 @@ async fn a_workspace_folder_reaches_all_standard_tools_at_once_and_leaves_at_onc
         Vec::from_iter(replies.iter().map(|reply| !reply.is_error))
     };
     assert_eq!(allowed().await, [false; 3]);
+    home.write("the default folder is in use", "");
     home.run(&["workspace", "add", "notes"]).ok();
     assert_eq!(allowed().await, [true; 3]);
     assert_eq!(home.run(&["workspace", "list", "--json"]).json(), json!([home.workspace(), note.parent()]));

@@ -35,7 +35,7 @@ impl View<'_, Folders> {
     ) -> io::Result<Target> {
         self.grant.check_fence(&toolcrib_model::normalize(&named.join(relative)), false, write)?;
         let target = Target::within(base, real, relative, follow)?;
-        self.grant.check_target(self.call, &target, write, &mut self.state.hard_links).map(|()| target)
+        self.grant.check_target(&target, write).map(|()| target)
     }
 
     /// Runs a change to a name, with the lock that it needs if that is a database's.

@@ -41,6 +41,7 @@ impl files::Host for View<'_, Folders> {
         self.spend_on_new(&granted, contents.len() as u64)?;
         // Writing through a link changes the file that it names, and leaves the link.
         let replaced = self.with_parents(&granted, true).and_then(|target| {
+            self.grant.check_hard_links(self.call, &target, true, &mut self.state.hard_links)?;
             self.with_name_locked(&target, |view| replace(view.call, &target, &contents, &expected))
         });
         replaced.map_err(|error| self.explain(&path, &error))?.then_some(()).ok_or(Error::Conflict)

@@ -26,8 +26,16 @@ impl Folders {
         }
     }
 
-    /// Refuses what is at a target, by any of its names.
-    pub(crate) fn check_target(
+    /// Refuses a target by its true path.
+    pub(super) fn check_target(&self, target: &Target, write: bool) -> io::Result<()> {
+        if !self.fence.applies(write) {
+            return Ok(());
+        }
+        self.check_fence(&target.path, target.metadata()?.as_ref().is_some_and(Metadata::is_dir), write)
+    }
+
+    /// Refuses a file's contents if another of its names is fenced. The name itself may still be listed or removed.
+    pub(super) fn check_hard_links(
         &self,
         call: &Call,
         target: &Target,
@@ -37,9 +45,7 @@ impl Folders {
         if !self.fence.applies(write) {
             return Ok(());
         }
-        let metadata = target.metadata()?;
-        self.check_fence(&target.path, metadata.as_ref().is_some_and(Metadata::is_dir), write)?;
-        let Some(file) = metadata.filter(|found| found.is_file() && found.nlink() > 1) else { return Ok(()) };
+        let Some(file) = target.metadata()?.filter(|found| found.is_file() && found.nlink() > 1) else { return Ok(()) };
         let known = match &mut links.0 {
             Some(known) => known,
             unknown => unknown.insert(self.find_hard_links(call)?),

@@ -189,7 +189,9 @@ impl Folders {
                 real.display()
             )));
         }
-        Target::at(real).map_or(Ok(()), |target| self.check_target(call, &target, false, &mut HardLinks::default()))
+        let Ok(target) = Target::at(real) else { return Ok(()) };
+        self.check_target(&target, false)?;
+        self.check_hard_links(call, &target, false, &mut HardLinks::default())
     }
 
     /// Records that an absolute path was refused, and says why.

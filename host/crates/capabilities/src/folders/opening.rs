@@ -78,6 +78,8 @@ impl View<'_, Folders> {
         if old.as_ref().is_some_and(|old| !(old.is_file() || old.is_dir() || old.is_symlink())) {
             return Err(self.forbid_special(attempt));
         }
+        let unfenced = self.grant.check_hard_links(self.call, target, writes, &mut self.state.hard_links);
+        self.conclude_io(attempt, unfenced)?;
         let creates = old.is_none() && how.contains(OpenFlags::CREATE);
         let truncates = old.as_ref().is_some_and(|old| old.is_file()) && how.contains(OpenFlags::TRUNCATE);
         if creates {

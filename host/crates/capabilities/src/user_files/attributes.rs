@@ -66,7 +66,7 @@ type Extended = [(Vec<u8>, Vec<u8>)];
 
 #[cfg(target_os = "linux")]
 mod extended {
-    use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
+    use rustix::fs::{XattrFlags, fgetxattr, flistxattr, flistxattr_query, fremovexattr, fsetxattr};
     use rustix::io::Errno;
 
     use super::*;
@@ -75,7 +75,7 @@ mod extended {
     const LARGEST: usize = 64 << 10;
 
     pub fn read(file: &File) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
-        if matches!(flistxattr(file, &mut [0u8; 0]), Ok(0) | Err(Errno::NOTSUP)) {
+        if matches!(flistxattr_query(file), Ok(0) | Err(Errno::NOTSUP)) {
             return Ok(Vec::new());
         }
         let (mut names, mut value) = (vec![0u8; LARGEST], vec![0u8; LARGEST]);

@@ -30,11 +30,15 @@ pub enum Holder {
 }
 
 #[derive(Default)]
-pub struct DatabaseLocks(HashMap<Identity, (DatabaseLock, HashSet<Holder>)>);
+pub struct DatabaseLocks {
+    held: HashMap<Identity, (DatabaseLock, HashSet<Holder>)>,
+    /// SQLite retries a refused lock dozens of times, so after one full wait each try is answered at once.
+    was_refused: bool,
+}
 
 impl DatabaseLocks {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.held.is_empty()
     }
 
     /// Locks an open file, if it is a database, and says whether it is. `path` is for the refusal.
@@ -47,12 +51,12 @@ impl DatabaseLocks {
         time_left: Duration,
     ) -> io::Result<bool> {
         let key = identity(&Metadata::from_file(file)?);
-        if !self.0.contains_key(&key) && !is_database(file) {
+        if !self.held.contains_key(&key) && !is_database(file) {
             return Ok(false);
         }
-        let lock = self.hold(key, file, holder)?;
-        let raised = lock.raise(level, deadline(time_left));
-        if raised? { Ok(true) } else { Err(in_use(path)) }
+        let deadline = self.deadline(time_left);
+        let raised = self.hold(key, file, holder)?.raise(level, deadline)?;
+        self.granted(raised, path).map(|()| true)
     }
 
     /// Takes the lock that replacing, moving or deleting this needs, if it is a database or one's companion.
@@ -80,28 +84,26 @@ impl DatabaseLocks {
         if metadata.len() > 0 && !is_database(&file) {
             return Ok(false);
         }
-        let (key, deadline) = (identity(&metadata), deadline(time_left));
-        if self.0.get(&key).is_some_and(|(_, holders)| holders.contains(&Holder::LockFolder)) {
+        let (key, deadline) = (identity(&metadata), self.deadline(time_left));
+        if self.held.get(&key).is_some_and(|(_, holders)| holders.contains(&Holder::LockFolder)) {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
-        self.0.remove(&key);
+        self.held.remove(&key);
         let mut lock = DatabaseLock::new(file.try_clone()?, is_writable(&file));
-        if !(lock.take_turn(deadline)? && lock.raise(Level::Shared, deadline)?) {
-            return Err(in_use(&database.path));
-        }
-        self.0.insert(key, (lock, [Holder::LockFolder].into()));
+        self.granted(lock.take_turn(deadline)? && lock.raise(Level::Shared, deadline)?, &database.path)?;
+        self.held.insert(key, (lock, [Holder::LockFolder].into()));
         Ok(true)
     }
 
     /// Ends the transaction's locks. False if no lock stands for this folder.
     pub fn remove_lock_folder(&mut self, database: &Target) -> bool {
-        let key = self.key(database).filter(|key| self.0[key].1.contains(&Holder::LockFolder));
-        key.and_then(|key| self.0.remove(&key)).is_some()
+        let key = self.key(database).filter(|key| self.held[key].1.contains(&Holder::LockFolder));
+        key.and_then(|key| self.held.remove(&key)).is_some()
     }
 
     /// Deleting the rollback journal commits, after which others may read again.
     pub fn committed(&mut self, database: &Target) {
-        let held = self.key(database).and_then(|key| self.0.get_mut(&key));
+        let held = self.key(database).and_then(|key| self.held.get_mut(&key));
         if let Some((lock, _)) = held.filter(|(lock, _)| lock.level > Level::Shared) {
             let _ = lock.lower(Level::Shared);
         }
@@ -109,12 +111,12 @@ impl DatabaseLocks {
 
     /// Whether the database's journal belongs to another program's transaction, and must not be rolled back.
     pub fn another_is_writing(&self, database: &Target) -> bool {
-        self.key(database).is_some_and(|key| self.0[&key].0.another_is_writing())
+        self.key(database).is_some_and(|key| self.held[&key].0.another_is_writing())
     }
 
     /// Passes the locks of one holder to another, or releases them.
     pub fn release(&mut self, holder: Holder, heir: Option<Holder>) {
-        self.0.retain(|_, (_, holders)| {
+        self.held.retain(|_, (_, holders)| {
             if holders.remove(&holder) {
                 holders.extend(heir);
             }
@@ -122,17 +124,27 @@ impl DatabaseLocks {
         });
     }
 
+    /// At most half of the time left, so that the caller hears why and not "timed out".
+    fn deadline(&self, time_left: Duration) -> Instant {
+        Instant::now() + if self.was_refused { Duration::ZERO } else { LONGEST_WAIT.min(time_left / 2) }
+    }
+
+    fn granted(&mut self, granted: bool, path: &Path) -> io::Result<()> {
+        self.was_refused = !granted;
+        if granted { Ok(()) } else { Err(in_use(path)) }
+    }
+
     fn key(&self, database: &Target) -> Option<Identity> {
-        Some(identity(&database.metadata().ok()??)).filter(|key| self.0.contains_key(key))
+        Some(identity(&database.metadata().ok()??)).filter(|key| self.held.contains_key(key))
     }
 
     fn hold(&mut self, key: Identity, file: &File, holder: Holder) -> io::Result<&mut DatabaseLock> {
         let writable = is_writable(file);
-        if self.0.get(&key).is_none_or(|(lock, _)| writable && !lock.writable) {
-            let holders = self.0.remove(&key).map(|(_, holders)| holders).unwrap_or_default();
-            self.0.insert(key, (DatabaseLock::new(file.try_clone()?, writable), holders));
+        if self.held.get(&key).is_none_or(|(lock, _)| writable && !lock.writable) {
+            let holders = self.held.remove(&key).map(|(_, holders)| holders).unwrap_or_default();
+            self.held.insert(key, (DatabaseLock::new(file.try_clone()?, writable), holders));
         }
-        let (lock, holders) = self.0.get_mut(&key).expect("it has just been made");
+        let (lock, holders) = self.held.get_mut(&key).expect("it has just been made");
         holders.insert(holder);
         Ok(lock)
     }
@@ -153,11 +165,6 @@ fn is_writable(#[cfg_attr(not(unix), expect(unused))] file: &File) -> bool {
     return rustix::fs::fcntl_getfl(file).is_ok_and(|flags| flags.intersects(rustix::fs::OFlags::RWMODE));
     #[cfg(not(unix))]
     true
-}
-
-/// Half of the time left, so that the caller hears why and not "timed out".
-fn deadline(time_left: Duration) -> Instant {
-    Instant::now() + LONGEST_WAIT.min(time_left / 2)
 }
 
 fn in_use(path: &Path) -> io::Error {
