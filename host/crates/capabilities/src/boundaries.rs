@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use toolcrib_model::{Config, Form, GrantKey, Home, expand_tilde, normalize};
+use toolcrib_model::{Config, Form, Home, expand_tilde, normalize};
 
-use crate::GrantError;
 use crate::user_files::MAX_LINKS;
 
 /// In `read` and `write`, this stands for every workspace folder.
@@ -20,15 +19,6 @@ pub enum PathError {
     /// It is due to what is on the disk now, which a tool may have put there.
     #[error("{0}")]
     Unavailable(String),
-}
-
-impl PathError {
-    pub(crate) fn at(self, key: &'static GrantKey) -> GrantError {
-        match self {
-            Self::Invalid(reason) => GrantError::Invalid { key: key.name, reason },
-            Self::Unavailable(reason) => GrantError::Unavailable { key: key.name, reason },
-        }
-    }
 }
 
 /// Whether this is a database's URL, also after being mistaken for a relative path. It may hold a password.

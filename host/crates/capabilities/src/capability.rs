@@ -9,7 +9,6 @@ use wasmtime::component::{HasData, Linker, ResourceTable};
 use wasmtime_wasi::WasiCtx;
 
 use crate::boundaries::Boundaries;
-use crate::database::Workers;
 use crate::fence::Fence;
 use crate::network::Network;
 
@@ -40,7 +39,8 @@ pub struct GrantContext {
     pub read_only: bool,
     /// The names of the built-in components.
     pub standard: Vec<&'static str>,
-    pub sql_workers: Arc<Workers>,
+    /// The program that runs worker processes, if there is one.
+    pub helper: Option<std::path::PathBuf>,
 }
 
 /// Why a component's table cannot take effect.
@@ -51,6 +51,15 @@ pub enum GrantError {
     Unavailable { key: &'static str, reason: String },
     /// This secret is not set, which disables the component alone.
     MissingSecret(String),
+}
+
+impl crate::PathError {
+    pub(crate) fn at(self, key: &'static GrantKey) -> GrantError {
+        match self {
+            Self::Invalid(reason) => GrantError::Invalid { key: key.name, reason },
+            Self::Unavailable(reason) => GrantError::Unavailable { key: key.name, reason },
+        }
+    }
 }
 
 impl GrantError {

@@ -24,6 +24,7 @@ pub use self::boundaries::{Boundaries, Folder, PathError, is_url};
 use self::capability::{Declaration, declare};
 pub use self::capability::{GrantContext, GrantError};
 pub use self::fence::Fence;
+pub use self::user_files::lease::has_writer;
 
 const ALL: &[Declaration] = &[
     declare::<net::Net>(),

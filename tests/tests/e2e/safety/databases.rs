@@ -70,6 +70,22 @@ async fn a_scripts_transaction_keeps_other_writers_out_until_it_commits() {
 }
 
 #[tokio::test]
+async fn a_program_that_cached_a_change_sees_it_undone_and_replaced() {
+    let home = Home::new();
+    let (program, client) = (shop(&home, "delete"), home.configure(PATIENT_PYTHON).serve().await);
+    let change = async |column: &str, balance: i64| {
+        let sql = format!("ALTER TABLE t ADD {column} DEFAULT 1; UPDATE t SET balance = {balance}");
+        client.python(&format!("{OPEN}db.executescript('{sql}')")).await
+    };
+    change("first", 101).await;
+    assert_whole(&program, TOTAL + 4000);
+    home.run(&["undo", "--yes"]).ok();
+    change("second", 102).await;
+    program.execute_batch("UPDATE t SET balance = balance + second").unwrap();
+    assert_whole(&program, TOTAL + 12_000);
+}
+
+#[tokio::test]
 async fn a_query_keeps_its_locks_while_other_tools_open_and_close_the_file() {
     let home = Home::new();
     home.configure("[components.sql]\ntimeout = '1h'");

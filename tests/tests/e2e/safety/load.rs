@@ -15,6 +15,20 @@ async fn a_huge_invalid_argument_gets_a_short_error_and_holds_up_nothing() {
 }
 
 #[tokio::test]
+async fn messages_around_a_large_one_are_all_answered_and_a_cancellation_does_not_overtake_it() {
+    let home = Home::new();
+    let mut raw =
+        Raw::start(home.drop_in("unruly").configure("[components.unruly]\ntimeout = '1h'").command(&["serve"])).await;
+    raw.call(1, "unruly__wait", json!({"path": "x".repeat(4 << 20)})).await;
+    raw.send(json!({"jsonrpc": "2.0", "id": 2, "method": "ping"})).await;
+    raw.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}})).await;
+    raw.call(3, "calculate", json!({"expression": "1"})).await;
+    assert_eq!(raw.next().await.unwrap()["id"], 2);
+    assert_eq!(raw.next().await.unwrap()["id"], 3);
+    eventually("it ended", async || home.audit().iter().any(|record| record["outcome"] == "cancelled")).await;
+}
+
+#[tokio::test]
 async fn a_queue_refuses_calls_once_their_arguments_fill_it() {
     let home = Home::new();
     let table = "[components.unruly]\nconcurrency = 1\nmemory = '32MiB'\ntimeout = '1h'";

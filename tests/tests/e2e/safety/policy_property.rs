@@ -107,7 +107,7 @@ async fn run(seed: u64) {
         got_through += allowed.assert_is_not_exceeded(&home, &client, &story).await;
         if let Some(mut file) = still_writing {
             let written = file.metadata().unwrap().len() as usize;
-            file.write_all(text[written..].as_bytes()).unwrap();
+            file.write_all(&text.as_bytes()[written..]).unwrap();
         }
     }
     assert!(got_through > 0, "a server that allows nothing would pass: {story:#?}");

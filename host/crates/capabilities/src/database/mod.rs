@@ -23,8 +23,7 @@ use toolcrib_sandbox::{Grant, State};
 use wasmtime::component::{Linker, Resource};
 
 use self::connection::{Connection, Deadline};
-use self::pool::Remote;
-pub use self::pool::Workers;
+use self::pool::{Remote, Workers};
 use self::private::Store;
 use self::statement::{Answer, Statement};
 use self::toolcrib::tool::database::{self as wit, Changes, Error, Parameters, Rows, Window};
@@ -57,6 +56,7 @@ const MAX_OPEN: usize = 8;
 pub struct Databases {
     private: Option<Arc<Store>>,
     named: BTreeMap<String, PathBuf>,
+    /// Its own, so that no worker sees the data of two components.
     workers: Option<Arc<Workers>>,
     standard: bool,
     read_only: bool,
@@ -82,7 +82,7 @@ impl Capability for Databases {
             |_| Arc::new(Store::new(context.home.database(component), Limits::from_config(table).database_quota));
         Ok(Self {
             named: named.collect::<Result<_, _>>().map_err(|error: crate::PathError| error.at(DATABASES))?,
-            workers: Some(Arc::clone(&context.sql_workers)),
+            workers: Some(Arc::new(Workers::new(context.helper.clone()))),
             standard: context.standard.contains(&component),
             read_only: context.read_only,
             private: table.entries(DATABASE).next().map(store),

@@ -14,7 +14,7 @@ use super::records::RecordStores;
 use super::step::Stored;
 use super::{Edit, Journal, RecordChange, Recorder};
 use crate::user_files::rewrite::{self, FolderLock, Staged};
-use crate::user_files::{Attributes, DatabaseLocks, Identity, Target};
+use crate::user_files::{Attributes, DatabaseLocks, Identity, Target, is_database};
 
 /// How long a database that is in use is waited for.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -109,6 +109,7 @@ impl<'a> Restorer<'a> {
         let twin = twin.and_then(|(path, _)| Target::at(path).ok());
         // In place, programs that have the file open and its other names see it change back too.
         let same_file = matches!(&now, Entry::File(now) if now.identity == file.identity || now.links > 1);
+        let counters = self.locks.counters_in_use(target);
         let settle = |open: &std::fs::File| {
             set_time(open, file);
             if self.restored.len() < FILES_SYNCED { open.sync_all() } else { Ok(()) }
@@ -119,6 +120,9 @@ impl<'a> Restorer<'a> {
             }
             if let Some(open) = same_file.then(|| target.open_to_write().ok()).flatten() {
                 rewrite::in_place(&open, contents, file.size)?;
+                if let Some(counters) = counters.filter(|_| target.open_to_read().is_ok_and(|it| is_database(&it))) {
+                    counters.continue_in(&open)?;
+                }
                 let _ = file.attributes.apply(&open);
                 return settle(&open);
             }

@@ -129,7 +129,9 @@ impl Line {
         // What a killed call left is not recorded, so the disk has to say whether anything is there.
         let last = after.clone().unwrap_or_else(|| Entry::look(&path).unwrap_or(Entry::Absent));
         let action = match (&before, &last) {
-            (Entry::File(old), Entry::File(new)) if old.kept == Kept::InPlace && new.sha256.is_none() => {
+            (Entry::File(old), Entry::File(new))
+                if old.kept == Kept::InPlace && new.sha256.is_none() && new.size > old.size =>
+            {
                 Action::Appended
             }
             _ => action(before != Entry::Absent, last != Entry::Absent),

@@ -1,7 +1,9 @@
 //! Changing users' files without damage. Guests' writes and the journal's restores both go through this.
 
 mod attributes;
+pub mod lease;
 pub mod rewrite;
+mod sqlite_header;
 mod sqlite_lock;
 mod sqlite_locks;
 
@@ -14,7 +16,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 pub use self::attributes::Attributes;
-pub use self::sqlite_lock::Level;
+pub use self::sqlite_lock::{Level, is_database};
 pub use self::sqlite_locks::{DatabaseLocks, Holder};
 
 /// Linux's own limit on the links followed in one path.

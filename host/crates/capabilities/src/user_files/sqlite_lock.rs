@@ -41,7 +41,7 @@ enum Kind {
 }
 
 pub struct DatabaseLock {
-    file: File,
+    pub file: File,
     /// Only a file that is open for writing can be locked beyond `Shared`.
     pub writable: bool,
     pub level: Level,

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use cap_std::fs::{Metadata, OpenOptions};
 
+use super::sqlite_header::Counters;
 use super::sqlite_lock::{DatabaseLock, Level, is_database};
-use super::{Identity, Target, forbidden, identity};
+use super::{Identity, Target, forbidden, identity, lease};
 
 /// As long as Python's `sqlite3` waits by default.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -112,6 +113,12 @@ impl DatabaseLocks {
     /// Whether the database's journal belongs to another program's transaction, and must not be rolled back.
     pub fn another_is_writing(&self, database: &Target) -> bool {
         self.key(database).is_some_and(|key| self.held[&key].0.another_is_writing())
+    }
+
+    /// The counters of a database that is locked here, unless no other program can have cached any of it.
+    pub fn counters_in_use(&self, database: &Target) -> Option<Counters> {
+        let file = &self.held[&self.key(database)?].0.file;
+        Counters::read(file).ok().filter(|_| lease::is_open_elsewhere(file) != Some(false))
     }
 
     /// Passes the locks of one holder to another, or releases them.

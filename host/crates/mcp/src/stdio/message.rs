@@ -28,6 +28,14 @@ pub fn parse(line: &Line) -> Parsed {
     }
 }
 
+/// The message, if the line is a ping.
+pub fn ping(line: &Line) -> Option<ClientJsonRpcMessage> {
+    let is_small = matches!(line, Line::Whole(bytes) if bytes.len() <= large::SMALL);
+    is_small.then(|| parse(line))?.ok().filter(|message| {
+        matches!(message, ClientJsonRpcMessage::Request(it) if matches!(it.request, ClientRequest::PingRequest(_)))
+    })
+}
+
 fn parse_whole(bytes: &[u8], arguments: Option<LargeArguments>) -> Parsed {
     if bytes.is_empty() {
         return Err(None);

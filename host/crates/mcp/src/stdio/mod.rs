@@ -51,6 +51,7 @@ async fn run(runtime: Arc<Runtime>, stop: CancellationToken) -> Result<()> {
         input_ended: input_ended.clone(),
         read: 0,
         parsing: None,
+        next_line: None,
     };
 
     let session = async {
@@ -116,8 +117,19 @@ struct Stdio {
     input_ended: CancellationToken,
     /// Messages in this burst. Kept here, because rmcp drops and restarts `receive` whenever it has a reply to send.
     read: u32,
-    /// A large message that another thread is reading. Later ones wait, so that none overtakes it.
+    /// A large message that another thread is reading. Only pings overtake it.
     parsing: Option<tokio::task::JoinHandle<message::Parsed>>,
+    /// What was read meanwhile, and waits for its turn. The inner `None` is the end of input.
+    next_line: Option<Option<Line>>,
+}
+
+impl Stdio {
+    async fn take_line(&mut self) -> Option<Line> {
+        match self.next_line.take() {
+            Some(line) => line,
+            None => self.lines.next().await,
+        }
+    }
 }
 
 impl Transport<RoleServer> for Stdio {
@@ -141,8 +153,17 @@ impl Transport<RoleServer> for Stdio {
             }
             self.outbox.backlog.until_there_is_room().await;
             let parsed = match &mut self.parsing {
-                Some(parsing) => parsing.await.unwrap_or(Err(None)),
-                None => match self.lines.next().await {
+                Some(parsing) => tokio::select! {
+                    parsed = parsing => parsed.unwrap_or(Err(None)),
+                    line = self.lines.next(), if self.next_line.is_none() => {
+                        match line.as_ref().and_then(message::ping) {
+                            Some(ping) => return Some(ping),
+                            None => self.next_line = Some(line),
+                        }
+                        continue;
+                    }
+                },
+                None => match self.take_line().await {
                     Some(Line::Whole(bytes)) if bytes.len() > large::SMALL => {
                         self.parsing = Some(tokio::task::spawn_blocking(|| message::parse(&Line::Whole(bytes))));
                         continue;

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::io::{self, ErrorKind, Read};
 use std::time::{Duration, Instant};
 
-use toolcrib_capabilities::{keys, with_defaults};
+use toolcrib_capabilities::{has_writer, keys, with_defaults};
 use toolcrib_model::{ComponentConfig, Config, Form, Permission};
 
 use crate::Host;
@@ -134,33 +134,6 @@ fn read(path: &std::path::Path) -> io::Result<(String, bool)> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Default::default()),
         opened => opened?,
     };
-    let (mut text, being_written) = (String::new(), has_writer(&file));
+    let (mut text, being_written) = (String::new(), has_writer(&file) == Some(true));
     file.read_to_string(&mut text).map(|_| (text, being_written))
-}
-
-/// Linux refuses a read lease on a file that is open for writing. One that is given keeps writers out until it closes.
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "rustix has no leases")]
-fn has_writer(file: &std::fs::File) -> bool {
-    const F_SETSIG: libc::c_int = 10;
-    let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
-    // SAFETY: the descriptor is open, and both commands take one integer. A writer's arrival is announced by a
-    // signal, so that is first changed to one which is ignored.
-    let refused = unsafe {
-        libc::fcntl(descriptor, F_SETSIG, libc::SIGURG) == 0
-            && libc::fcntl(descriptor, libc::F_SETLEASE, libc::F_RDLCK) != 0
-    };
-    refused && io::Error::last_os_error().kind() == ErrorKind::WouldBlock && is_local(file)
-}
-
-/// Network file systems refuse leases for reasons of their own.
-#[cfg(target_os = "linux")]
-fn is_local(file: &std::fs::File) -> bool {
-    const NETWORK: [u32; 3] = [0x6969, 0xff53_4d42, 0xfe53_4d42];
-    rustix::fs::fstatfs(file).is_ok_and(|system| !NETWORK.contains(&(system.f_type as u32)))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn has_writer(_: &std::fs::File) -> bool {
-    false
 }

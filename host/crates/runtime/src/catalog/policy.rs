@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use toolcrib_capabilities::database::Workers;
 use toolcrib_capabilities::network::Network;
 use toolcrib_capabilities::{
     Boundaries, Fence, GrantContext, GrantError, PathError, keys, no_grants, resolve, with_defaults,
@@ -70,7 +69,7 @@ impl Policy {
             fence: Arc::new(fence),
             read_only: config.read_only,
             standard: host.standard.iter().map(|standard| standard.name).collect(),
-            sql_workers: Arc::new(Workers::new(host.helper.clone())),
+            helper: host.helper.clone(),
         };
         let names = config.components.keys().map(String::as_str).chain(context.standard.iter().copied());
         for name in names.collect::<BTreeSet<_>>() {
