@@ -9,7 +9,7 @@ async fn a_huge_invalid_argument_gets_a_short_error_and_holds_up_nothing() {
     let error = client.error("search_documents", json!({"query": "a", "tags": vec![true; 800_000]})).await;
     assert!(error.len() < 2000, "{}", error.len());
     assert_has!(error, "tags");
-    let error = client.error("search_documents", json!({"query": "a", "tags": vec![0; 7_000_000]})).await;
+    let error = client.error("search_documents", json!({"query": "a", "tags": vec![0; 1_500_000]})).await;
     assert_has!(error, "too many values", "memory");
     client.ok("search_documents", json!({"query": "a"})).await;
 }

@@ -81,14 +81,14 @@ async fn several_servers_share_one_journal() {
     home.write("a.log", "start\n");
     let (before, servers) = (tree(&home.workspace()), [home.serve().await, home.serve().await]);
     let work = servers.iter().enumerate().map(async |(server, client)| {
-        for number in 0..15 {
+        for number in 0..30 {
             write(client, &format!("{server}/{}.txt", number % 4), &number.to_string()).await;
             write(client, "shared.txt", &format!("{server} {number}")).await;
             client.ok("write_file", json!({"path": "a.log", "content": "line\n", "append": true})).await;
         }
     });
     futures::future::join_all(work).await;
-    assert_eq!(changes(&home).len(), 90);
+    assert_eq!(changes(&home).len(), 180);
     undo(&home, &["--since", "1h"]);
     assert_eq!(tree(&home.workspace()), before);
 }

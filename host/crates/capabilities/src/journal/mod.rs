@@ -7,6 +7,7 @@ mod contents;
 mod entry;
 mod history;
 mod overlay;
+mod path_locks;
 mod plan;
 mod recorder;
 mod records;
@@ -15,6 +16,7 @@ mod step;
 mod store;
 mod summary;
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -51,11 +53,19 @@ impl Journal {
         Arc::new(Self { home: home.clone(), state: Mutex::default() })
     }
 
+    fn folder(&self) -> PathBuf {
+        self.home.data().join("journal")
+    }
+
+    fn lock(&self, paths: &[&Path]) -> Vec<std::fs::File> {
+        path_locks::lock(&self.folder().join("locks"), paths)
+    }
+
     fn with<T>(&self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
         let slot = &mut self.state.lock().store;
         let store = match slot.take().filter(Store::is_still_there) {
             Some(store) => store,
-            None => Store::open(self.home.data().join("journal"))?,
+            None => Store::open(self.folder())?,
         };
         work(slot.insert(store))
     }

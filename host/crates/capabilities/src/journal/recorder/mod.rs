@@ -109,6 +109,7 @@ impl Recorder {
     /// Keeps what is at `path`, unless this change already has, and then runs `write`.
     pub fn edit<T>(&self, path: &Path, edit: Edit, write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
         let state = &mut *self.running()?;
+        let _turn = self.journal.lock(&[path]);
         let index = self.step_for(state, path, edit)?.0;
         self.carry_out(state, path, index, write)
     }
@@ -116,12 +117,14 @@ impl Recorder {
     /// The same for a deletion. A large file is moved into the journal, and `remove` is then not needed.
     pub fn remove(&self, path: &Path, remove: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         let state = &mut *self.running()?;
+        let _turn = self.journal.lock(&[path]);
         let (index, taken) = self.step_for(state, path, Edit::Remove)?;
         self.carry_out(state, path, index, || if taken { Ok(()) } else { remove() })
     }
 
     pub fn rename(&self, from: &Path, to: &Path, rename: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         let state = &mut *self.running()?;
+        let _turn = self.journal.lock(&[from, to]);
         let (what, replaced) = (Entry::look(from)?, Entry::look(to)?);
         // Renaming a file to one of its own names changes nothing.
         if from == to || matches!((&what, &replaced), (Entry::File(a), Entry::File(b)) if a.identity == b.identity) {
