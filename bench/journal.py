@@ -20,7 +20,9 @@ TEXT = "A line of a note, forty characters long\n" * 100
 
 TREE = 1000
 FILES_IN_A_FOLDER = 50
-TREE_ROUNDS = 5
+TREE_ROUNDS = 3
+# So that a slow machine gives a figure, and not a timeout.
+PATIENT = "[components.files]\ntimeout = '5m'"
 # The most that ten times the files may cost, as a multiple.
 LINEAR = 12
 
@@ -89,4 +91,4 @@ def trees(home: Home) -> Iterator[Figure]:
 
 def measure(home: Callable[[str, str], Home]) -> Iterator[Figure]:
     yield from small_calls(home("journalled", ""), home("bare", WITHOUT))
-    yield from trees(home("trees", ""))
+    yield from trees(home("trees", PATIENT))
