@@ -20,7 +20,7 @@ impl Spent {
     /// Ends an instance. Its files, databases and requests are closed at once, and it never runs again.
     pub fn retire(&self, mut store: Store<State>) {
         store.data_mut().close();
-        if store.data().memory.used() <= LARGEST && std::env::var_os("NO_SPENT").is_none() {
+        if store.data().memory.used() <= LARGEST {
             let earlier = self.0.lock().replace(store);
             drop(earlier);
         }
