@@ -1,16 +1,15 @@
-//! Prints what the readers make of a file: `cargo run -p toolcrib-extract --example read FILE`.
+//! Prints what the readers make of a file: `cargo run -p toolcrib-extract --example read FILE [PAGES]`.
 
-use toolcrib_extract::{Extracted, decode, docx, html, pdf};
+use toolcrib_extract::{Document, Format, Options, decode, read};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).ok_or("name a file")?;
+    let pages = std::env::args().nth(2).map(|pages| pages.parse()).transpose()?;
     let bytes = std::fs::read(&path)?;
-    let extracted = match path.to_lowercase().rsplit('.').next() {
-        Some("html" | "htm") => html::extract(&bytes, None, None)?,
-        Some("pdf") => pdf::extract(&bytes)?,
-        Some("docx") => docx::extract(&bytes)?,
-        _ => Extracted { title: None, text: decode(&bytes, None) },
+    let document = match Format::detect(&bytes, &path) {
+        Some(format) => read(&bytes, format, &Options { pages, ..Options::default() })?,
+        None => Document::unpaged(None, decode(&bytes, None)),
     };
-    println!("Title: {}\n\n{}", extracted.title.unwrap_or_default(), extracted.text);
+    println!("Title: {}\n\n{}", document.title.as_deref().unwrap_or_default(), document.text());
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Gets a URL and reads its text, or says why not.
 
-use toolcrib_extract::{Extracted, decode, html, pdf};
+use toolcrib_extract::{Document, Options, decode, html};
 use toolcrib_sdk::{Result, fail};
 use toolcrib_web::{Body, Error, Head, Url, check, excerpt};
 
@@ -19,7 +19,7 @@ const STUB_TEXT_BYTES: usize = 500;
 const MAX_STUBS: usize = 3;
 
 /// The final URL, and what is there.
-pub fn text(mut url: Url) -> Result<(Url, Extracted)> {
+pub fn text(mut url: Url) -> Result<(Url, Document)> {
     for _ in 0..=MAX_STUBS {
         match visit(url)? {
             (here, Page { moved_to: Some(next), .. }) if next != here => url = next,
@@ -30,7 +30,7 @@ pub fn text(mut url: Url) -> Result<(Url, Extracted)> {
 }
 
 struct Page {
-    document: Extracted,
+    document: Document,
     moved_to: Option<Url>,
 }
 
@@ -53,21 +53,25 @@ fn visit(url: Url) -> Result<(Url, Page)> {
 fn read(head: &Head, mut body: Body) -> Result<Page> {
     let declared = ContentType::parse(head.header("content-type").unwrap_or_default());
     let format = Format::of(&declared, body.start(SNIFF_BYTES)?)?;
-    let bytes = body.whole(if format == Format::Pdf { MAX_PDF_BYTES } else { html::MAX_BYTES })?;
+    let bytes =
+        body.whole(if format == Format::Pdf { MAX_PDF_BYTES } else { toolcrib_extract::Format::Html.max_bytes() })?;
     // The whole body can tell more than its start.
     let document = convert(&bytes, &declared, &head.url)?;
-    let may_be_stub = format == Format::Html && document.text.len() <= STUB_TEXT_BYTES;
+    let may_be_stub = format == Format::Html && document.text().len() <= STUB_TEXT_BYTES;
     let moved_to = may_be_stub.then(|| html::refresh_target(&bytes, head.url.as_str())).flatten();
     Ok(Page { document, moved_to: moved_to.filter(|next| check(next).is_ok()) })
 }
 
-fn convert(bytes: &[u8], declared: &ContentType, url: &Url) -> Result<Extracted> {
+fn convert(bytes: &[u8], declared: &ContentType, url: &Url) -> Result<Document> {
     let charset = declared.charset.as_deref();
+    let options = Options { charset, url: Some(url.as_str()), ..Options::default() };
+    let read = |format| toolcrib_extract::read(bytes, format, &options).and_then(Document::require_text);
     Ok(match Format::of(declared, bytes)? {
-        Format::Html => html::extract(bytes, charset, Some(url.as_str()))?,
-        Format::Pdf => pdf::extract(bytes).map_err(|error| format!("it is a PDF (application/pdf), but {error}"))?,
-        Format::Xml => Extracted { title: None, text: decode(bytes, html::charset(bytes, charset)) },
-        Format::Text => Extracted { title: None, text: decode(bytes, charset) },
+        Format::Html => read(toolcrib_extract::Format::Html)?,
+        Format::Pdf => read(toolcrib_extract::Format::Pdf)
+            .map_err(|error| format!("it is a PDF (application/pdf), but {error}"))?,
+        Format::Xml => Document::unpaged(None, decode(bytes, html::charset(bytes, charset))),
+        Format::Text => Document::unpaged(None, decode(bytes, charset)),
     })
 }
 
@@ -84,7 +88,7 @@ fn refusal(head: &Head, mut body: Body) -> String {
     let advice = head.retry_advice().map(|advice| format!("; {advice}")).unwrap_or_default();
     let declared = ContentType::parse(head.header("content-type").unwrap_or_default());
     let page = body.start(ERROR_PAGE_BYTES).ok().and_then(|start| convert(start, &declared, &head.url).ok());
-    let words = page.map(|page| excerpt(&page.text, ERROR_EXCERPT_CHARS)).filter(|words| !words.is_empty());
+    let words = page.map(|page| excerpt(&page.text(), ERROR_EXCERPT_CHARS)).filter(|words| !words.is_empty());
     let words = words.map(|words| format!(". It says: \"{words}\"")).unwrap_or_default();
     format!("the server answered HTTP {} ({meaning}{advice}){words}", head.status)
 }

@@ -49,7 +49,8 @@ fn fetch_url_text(
     let (url, document) = download::text(url)?;
     // A program that names no size would take the first piece for the whole page.
     let max_chars = max_chars.unwrap_or(if context::is_nested() { usize::MAX } else { DEFAULT_CHARS });
-    let piece = Piece::cut(&document.text, start.unwrap_or(0), max_chars)?;
+    let text = document.text();
+    let piece = Piece::cut(&text, start.unwrap_or(0), max_chars)?;
     let page = Page {
         url: url.into(),
         title: document.title.unwrap_or_default(),

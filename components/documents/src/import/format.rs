@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use toolcrib_extract::{Extracted, decode, docx, html, looks_binary, pdf};
+use toolcrib_extract::{Document, Options, decode, looks_binary};
 
 use super::markdown;
 use crate::document;
@@ -69,15 +69,16 @@ impl Markup {
     }
 
     pub fn text(self, path: &Path, bytes: &[u8]) -> Result<Text, String> {
-        let untagged = |extracted: Result<Extracted, toolcrib_extract::Error>| {
-            extracted.map(|Extracted { title, text }| (title, Vec::new(), text)).map_err(|error| error.to_string())
+        let untagged = |format| {
+            let document = toolcrib_extract::read(bytes, format, &Options::default()).and_then(Document::require_text);
+            document.map(|it| (it.title.clone(), Vec::new(), it.text())).map_err(|error| error.to_string())
         };
         let (title, tags, content) = match self {
             _ if bytes.is_empty() => return Err("the file is empty".into()),
-            Self::Pdf => untagged(pdf::extract(bytes))?,
-            Self::Docx => untagged(docx::extract(bytes))?,
+            Self::Pdf => untagged(toolcrib_extract::Format::Pdf)?,
+            Self::Docx => untagged(toolcrib_extract::Format::Docx)?,
             _ if looks_binary(bytes) => return Err("the file holds binary data, not text".into()),
-            Self::Html => untagged(html::extract(bytes, None, None))?,
+            Self::Html => untagged(toolcrib_extract::Format::Html)?,
             Self::Plain => (None, Vec::new(), plain_text(bytes)),
             Self::Markdown => {
                 let content = plain_text(bytes);

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::package::Package;
 use super::styles::{Role, Styles};
 use super::xml::{Element, Item};
+use crate::Error;
 use crate::bounds::{self, MAX_TEXT_BYTES};
-use crate::{Error, table};
+use crate::markdown::table;
 
 /// Word's own limit on a table's columns.
 const MAX_COLUMN_SPAN: usize = 63;

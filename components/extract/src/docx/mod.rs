@@ -5,17 +5,13 @@ mod package;
 mod styles;
 mod xml;
 
-use crate::{Error, Extracted, bounds};
+use crate::{Document, Error, bounds};
 use package::Package;
 use styles::Styles;
 use xml::Item;
 
-/// Pictures make up most of a large document, and they are never unpacked.
-pub const MAX_BYTES: usize = 100 << 20;
-
 /// A `.docx` file's title and text.
-pub fn extract(bytes: &[u8]) -> Result<Extracted, Error> {
-    bounds::check("the document", bytes.len(), MAX_BYTES)?;
+pub fn read(bytes: &[u8]) -> Result<Document, Error> {
     let mut package = Package::open(bytes)?;
     let contents = package.relations("")?;
     let main = contents.parts("officeDocument").next().unwrap_or("word/document.xml");
@@ -38,7 +34,7 @@ pub fn extract(bytes: &[u8]) -> Result<Extracted, Error> {
     sections.retain(|section| !section.is_empty());
 
     let declared = declared_title(&mut package, contents.parts("core-properties").next())?;
-    Ok(Extracted { title: declared.or(body.headline), text: sections.join("\n\n") })
+    Ok(Document::unpaged(declared.or(body.headline), sections.join("\n\n")))
 }
 
 fn declared_title(package: &mut Package, part: Option<&str>) -> Result<Option<String>, Error> {

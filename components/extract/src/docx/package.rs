@@ -38,7 +38,7 @@ impl<'a> Package<'a> {
             // Word wraps an encrypted document in its old container, under this name.
             let name: Vec<u8> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
             let is_encrypted = bytes.windows(name.len()).any(|window| window == name);
-            return Err(if is_encrypted { Error::Encrypted } else { Error::LegacyWord });
+            return Err(if is_encrypted { Error::Encrypted } else { Error::LegacyOffice });
         }
         let archive = ZipArchive::new(Cursor::new(bytes));
         let archive = archive.map_err(|_| Error::Corrupt("it is not a complete ZIP archive, as a .docx is".into()))?;

@@ -9,30 +9,24 @@ mod writer;
 
 use url::Url;
 
-use crate::{Error, Extracted, bounds, decode};
+use crate::{Document, Error, Options, bounds, decode};
 use content::Filter;
 pub use declaration::label as charset;
 use render::Renderer;
 use tree::{Node, NodeExt};
 
-/// Above the one-page HTML standard, which is among the largest pages that people read.
-pub const MAX_BYTES: usize = 20 << 20;
-
-/// A page's title and text, without scripts, styles and navigation. Links are resolved against `base_url`.
-///
-/// `declared_charset`, from an HTTP header, outranks the page's own declaration.
-pub fn extract(bytes: &[u8], declared_charset: Option<&str>, base_url: Option<&str>) -> Result<Extracted, Error> {
-    bounds::check("the HTML", bytes.len(), MAX_BYTES)?;
-    let tree = tree::parse(&decode(bytes, charset(bytes, declared_charset)))?;
+/// A page's title and text, without scripts, styles and navigation.
+pub(crate) fn read(bytes: &[u8], options: &Options) -> Result<Document, Error> {
+    let tree = tree::parse(&decode(bytes, charset(bytes, options.charset)))?;
     let root = tree.root();
-    let base = base(root, base_url);
+    let base = base(root, options.url);
 
     let mut text = Renderer::new(Filter::Content, base.as_ref()).render(&content::parts(root))?;
     if text.is_empty() {
         // A page of nothing but links, or one that a script would reveal, is better than no page.
         text = Renderer::new(Filter::AnyText, base.as_ref()).render(&[root])?;
     }
-    Ok(Extracted { title: title(root), text })
+    Ok(Document::unpaged(title(root), text))
 }
 
 /// Where a page's `<meta http-equiv="refresh">` leads. Static sites, which cannot send a redirect, move pages so.

@@ -6,8 +6,9 @@ use super::content::{Filter, plain_text};
 use super::tables;
 use super::tree::{MAX_DEPTH, Node, NodeExt};
 use super::writer::Writer;
+use crate::Error;
 use crate::bounds::{self, MAX_TEXT_BYTES};
-use crate::{Error, table};
+use crate::markdown::table;
 
 /// A longer link is a tracker or inline data, and only its text is kept.
 const MAX_LINK_BYTES: usize = 2048;

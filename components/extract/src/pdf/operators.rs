@@ -1,19 +1,18 @@
-//! Follows a page's text operators (ISO 32000, section 9) to learn what is written where.
+//! Follows a page's operators (ISO 32000, sections 8 and 9) to learn what is drawn where.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use hayro_cmap::BfString;
-use hayro_font::hayro_syntax::content::UntypedIter;
-use hayro_font::hayro_syntax::object::{Array, Dict, Name, Object, ObjectIdentifier, Stream};
-use hayro_font::hayro_syntax::page::{Page, Resources};
-use hayro_font::kurbo::{Affine, Point, Vec2};
-use hayro_font::{CMapResolverFn, Font, FontCache, FontGlyph, FontQuery, FontResolverFn, GlyphId, StandardFont};
+use hayro_font::kurbo::{Affine, Point, Rect, Vec2};
+use hayro_syntax::content::UntypedIter;
+use hayro_syntax::object::{Array, Dict, Name, Object, ObjectIdentifier, Stream};
+use hayro_syntax::page::{Page, Resources};
 
-use super::layout::{Layout, Place};
-use super::{streams, text_string};
-use crate::Error;
-use crate::bounds::{self, MAX_TEXT_BYTES};
+use super::drawing::{Drawing, Glyph, Picture, Visibility};
+use super::fonts::{Font, Fonts};
+use super::paths::{Path, add_background};
+use super::{annotations, streams, text_string};
+use crate::{Error, bounds};
 
 /// Forms hold forms two or three deep in practice.
 const MAX_FORM_DEPTH: usize = 16;
@@ -23,25 +22,30 @@ const MAX_SAVED_STATES: usize = 1024;
 const MAX_WORK_BYTES: usize = 512 << 20;
 /// What looking up a form counts as, however short it is.
 const FORM_COST_BYTES: usize = 1024;
+/// Some scanners cut a page into strips or blocks, but not into more than this.
+const MAX_PICTURES: usize = 2000;
 
-#[derive(Clone)]
-struct State<'a> {
+#[derive(Clone, Default)]
+pub struct State<'a> {
     transform: Affine,
-    font: Option<Font<'a>>,
+    font: Option<Rc<Font<'a>>>,
     size: f64,
     letter_spacing: f64,
     word_spacing: f64,
     stretch: f64,
     leading: f64,
+    rise: f64,
+    render_mode: u8,
+    fills_white: bool,
+    /// Inside a layer that is switched off.
+    is_hidden: bool,
     matrix: Affine,
     line_matrix: Affine,
 }
 
 impl State<'_> {
-    fn new() -> Self {
-        let (transform, matrix, line_matrix) = (Affine::IDENTITY, Affine::IDENTITY, Affine::IDENTITY);
-        let (size, stretch, letter_spacing, word_spacing, leading) = (1.0, 1.0, 0.0, 0.0, 0.0);
-        Self { transform, font: None, size, letter_spacing, word_spacing, stretch, leading, matrix, line_matrix }
+    pub fn new(transform: Affine) -> Self {
+        Self { transform, size: 1.0, stretch: 1.0, ..Self::default() }
     }
 
     fn start_line(&mut self, matrix: Affine) {
@@ -53,7 +57,7 @@ impl State<'_> {
     }
 
     fn is_vertical(&self) -> bool {
-        self.font.as_ref().is_some_and(|font| !font.is_horizontal())
+        self.font.as_ref().is_some_and(|font| font.is_vertical())
     }
 
     fn advance(&mut self, distance: f64) {
@@ -62,51 +66,45 @@ impl State<'_> {
     }
 }
 
+/// An open sequence of marked content.
+enum Mark {
+    Plain,
+    /// Its glyphs, from this one on, stand for this text.
+    Replaced(usize, String),
+    /// It hides what it holds.
+    HiddenLayer,
+}
+
 pub struct Interpreter<'a> {
-    fonts: FontCache<'a>,
-    substitutes: FontResolverFn,
-    character_maps: CMapResolverFn,
-    layout: Layout,
+    pub drawing: Drawing<'a>,
+    /// The form asks viewers to draw its fields afresh from their values.
+    pub has_stale_fields: bool,
+    fonts: Fonts<'a>,
+    hidden_layers: HashSet<ObjectIdentifier>,
     open_forms: Vec<ObjectIdentifier>,
-    /// Pictures, and forms that are only drawings, which need not be read twice.
+    /// Forms that are only line drawings, which need not be read twice.
     textless: HashSet<ObjectIdentifier>,
     work: usize,
-    glyphs: usize,
-    unmapped_glyphs: usize,
-    damaged_streams: usize,
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn new() -> Self {
+    pub fn new(catalog: &Dict<'a>) -> Self {
+        let layers = || catalog.get::<Dict>("OCProperties")?.get::<Dict>("D")?.get::<Array>("OFF");
+        let has_stale_fields = || catalog.get::<Dict>("AcroForm")?.get::<bool>("NeedAppearances");
         Self {
-            fonts: FontCache::new(),
-            substitutes: Arc::new(|query| match query {
-                FontQuery::Standard(font) => Some(font.get_font_data()),
-                FontQuery::Fallback(wanted) => Some(wanted.pick_standard_font().get_font_data()),
-            }),
-            character_maps: Arc::new(hayro_cmap::load_embedded),
-            layout: Layout::default(),
+            drawing: Drawing::default(),
+            has_stale_fields: has_stale_fields().unwrap_or(false),
+            fonts: Fonts::new(),
+            hidden_layers: layers().iter().flat_map(Array::iter::<Dict>).filter_map(|it| it.obj_id()).collect(),
             open_forms: Vec::new(),
             textless: HashSet::new(),
             work: 0,
-            glyphs: 0,
-            unmapped_glyphs: 0,
-            damaged_streams: 0,
         }
     }
 
-    pub fn finish(self) -> Result<String, Error> {
-        let text = self.layout.finish();
-        match (text.is_empty(), self.damaged_streams) {
-            _ if self.unmapped_glyphs * 10 > self.glyphs * 9 => Err(Error::UnreadableFonts),
-            (true, 0) => Err(Error::NoText),
-            (true, _) => Err(Error::Corrupt("the PDF's pages cannot be decompressed".into())),
-            (false, 0) => Ok(text),
-            (false, _) => Ok(text + "\n\n[Parts of the PDF are damaged and were left out.]"),
-        }
-    }
-
-    pub fn page(&mut self, page: &Page<'a>) -> Result<(), Error> {
+    pub fn page(&mut self, page: &Page<'a>) -> Result<Drawing<'a>, Error> {
+        let area = page.intersected_crop_box();
+        self.drawing.area = Rect::new(area.x0, area.y0, area.x1, area.y1);
         let parts = match page.raw().get::<Array>("Contents") {
             Some(parts) => parts.iter::<Stream>().collect(),
             None => Vec::from_iter(page.raw().get::<Stream>("Contents")),
@@ -117,37 +115,35 @@ impl<'a> Interpreter<'a> {
             content.push(b'\n');
             bounds::check("the content of one page", content.len(), streams::MAX_PAGE_BYTES)?;
         }
-        self.run(&content, page.resources(), State::new())?;
-        // What was typed into a form is in its fields' appearances, not in the page.
-        for annotation in page.raw().get::<Array>("Annots").iter().flat_map(Array::iter::<Dict>) {
-            if let Some(appearance) = annotation.get::<Dict>("AP").and_then(|states| states.get::<Stream>("N")) {
-                self.layout.end_paragraph();
-                self.form(&appearance, page.resources(), State::new())?;
-            }
-        }
-        self.layout.end_paragraph();
-        Ok(())
+        self.run(&content, page.resources(), State::new(Affine::IDENTITY))?;
+        annotations::read(self, page)?;
+        Ok(std::mem::take(&mut self.drawing))
+    }
+
+    /// Counts `bytes` against the limit on the whole document's work.
+    pub fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+        self.work += bytes + FORM_COST_BYTES;
+        bounds::check("the content of its pages", self.work, MAX_WORK_BYTES)
     }
 
     fn read(&mut self, stream: &Stream) -> Result<Vec<u8>, Error> {
         let content = streams::decode(stream)?;
-        self.damaged_streams += usize::from(content.is_none());
+        self.drawing.is_damaged |= content.is_none();
         let content = content.unwrap_or_default();
-        self.work += content.len() + FORM_COST_BYTES;
-        bounds::check("the content of its pages", self.work, MAX_WORK_BYTES)?;
+        self.charge(content.len())?;
         Ok(content)
     }
 
     fn run(&mut self, content: &[u8], resources: &Resources<'a>, mut state: State<'a>) -> Result<(), Error> {
-        let mut saved = Vec::new();
-        // How many marked sequences are open, from the one whose text replaces its glyphs.
-        let mut replaced_depth = 0_usize;
+        let (mut saved, mut marks, mut path) = (Vec::new(), Vec::new(), Path::default());
+        let (is_all_hidden, mut hidden_marks) = (state.is_hidden, 0_usize);
         let mut instructions = UntypedIter::new(content);
         while let Some(instruction) = instructions.next() {
             let operand = |index| instruction.operands().nth(index);
             let number = |index| if let Some(Object::Number(number)) = operand(index) { number.as_f64() } else { 0.0 };
             let name = |index| if let Some(Object::Name(name)) = operand(index) { Some(name) } else { None };
             let matrix = || Affine::new(std::array::from_fn(number));
+            let point = |index| state.transform * Point::new(number(index), number(index + 1));
             match &**instruction.operator {
                 b"q" if saved.len() < MAX_SAVED_STATES => saved.push(state.clone()),
                 b"Q" => state = saved.pop().unwrap_or(state),
@@ -164,7 +160,12 @@ impl<'a> Interpreter<'a> {
                 b"Tc" => state.letter_spacing = number(0),
                 b"Tw" => state.word_spacing = number(0),
                 b"Tz" => state.stretch = number(0) / 100.0,
-                b"Tf" => (state.font, state.size) = (self.font(name(0), resources), number(1)),
+                b"Ts" => state.rise = number(0),
+                b"Tr" => state.render_mode = number(0) as u8,
+                b"Tf" => {
+                    state.font = self.fonts.load(name(0).and_then(|name| resources.get_font(name)));
+                    state.size = number(1);
+                }
                 operator @ (b"Tj" | b"TJ" | b"'" | b"\"") => {
                     if operator == b"\"" {
                         (state.word_spacing, state.letter_spacing) = (number(0), number(1));
@@ -174,28 +175,42 @@ impl<'a> Interpreter<'a> {
                     }
                     match instruction.operands().last() {
                         Some(Object::Array(parts)) => {
-                            parts.iter::<Object>().for_each(|part| self.show(&part, &mut state))
+                            parts.iter::<Object>().try_for_each(|part| self.show(&part, &mut state))?;
                         }
-                        Some(text) => self.show(text, &mut state),
+                        Some(text) => self.show(text, &mut state)?,
                         None => {}
                     }
-                    bounds::check("its text", self.layout.size(), MAX_TEXT_BYTES)?;
                 }
-                b"BMC" | b"BDC" if replaced_depth > 0 => replaced_depth += 1,
-                b"BDC" => {
-                    if let Some(Object::Dict(properties)) = operand(1)
-                        && let Some(Object::String(text)) = properties.get::<Object>("ActualText")
-                    {
-                        self.layout.replace_with(Some(text_string(text.as_bytes())));
-                        replaced_depth = 1;
-                    }
+                b"g" => state.fills_white = number(0) >= 1.0,
+                b"rg" => state.fills_white = (0..3).all(|index| number(index) >= 1.0),
+                b"k" => state.fills_white = (0..4).all(|index| number(index) <= 0.0),
+                // In other colour spaces the same numbers may mean full ink.
+                b"cs" | b"sc" | b"scn" => state.fills_white = false,
+                b"m" => path.move_to(point(0)),
+                b"l" => path.line_to(point(0)),
+                b"v" | b"y" => [0, 2].into_iter().for_each(|index| path.line_to(point(index))),
+                b"c" => [0, 2, 4].into_iter().for_each(|index| path.line_to(point(index))),
+                b"re" => {
+                    let shape = Rect::from_origin_size((number(0), number(1)), (number(2), number(3)));
+                    let shape = state.transform.transform_rect_bbox(shape);
+                    path.move_to(shape.origin());
+                    path.line_to(Point::new(shape.x1, shape.y1));
                 }
-                b"EMC" if replaced_depth > 0 => {
-                    replaced_depth -= 1;
-                    if replaced_depth == 0 {
-                        self.layout.replace_with(None);
-                    }
+                b"f" | b"F" | b"f*" if state.fills_white => path.discard(),
+                b"f" | b"F" | b"f*" | b"B" | b"B*" | b"b" | b"b*" => path.paint(true, &mut self.drawing),
+                b"S" | b"s" => path.paint(false, &mut self.drawing),
+                b"n" => path.discard(),
+                b"sh" => add_background(&mut self.drawing, Rect::new(f64::MIN, f64::MIN, f64::MAX, f64::MAX)),
+                b"BMC" | b"BDC" if marks.len() < MAX_SAVED_STATES => {
+                    marks.push(self.open_mark(operand(1), resources));
+                    hidden_marks += usize::from(matches!(marks.last(), Some(Mark::HiddenLayer)));
                 }
+                b"EMC" => match marks.pop() {
+                    Some(Mark::Replaced(first, text)) => self.replace(first, &text)?,
+                    Some(Mark::HiddenLayer) => hidden_marks -= 1,
+                    _ => {}
+                },
+                b"BI" => self.picture(None, &state),
                 b"Do" => {
                     if let Some(form) = name(0).and_then(|name| resources.get_x_object(name)) {
                         self.form(&form, resources, state.clone())?;
@@ -203,90 +218,132 @@ impl<'a> Interpreter<'a> {
                 }
                 _ => {}
             }
-        }
-        if replaced_depth > 0 {
-            self.layout.replace_with(None);
+            state.is_hidden = is_all_hidden || hidden_marks > 0;
         }
         Ok(())
     }
 
-    fn font(&self, name: Option<&Name>, resources: &Resources<'a>) -> Option<Font<'a>> {
-        match name.and_then(|name| resources.get_font(name)) {
-            Some(font) => self.fonts.font(&font, &self.substitutes, &self.character_maps),
-            // Viewers do the same for a font that the page forgot to list.
-            None => self.fonts.standard_font(StandardFont::Helvetica, &self.substitutes),
+    fn open_mark(&self, properties: Option<&Object>, resources: &Resources<'a>) -> Mark {
+        let describe = |properties: &Dict| match properties.get::<Object>("ActualText") {
+            _ if self.is_hidden_layer(properties) => Mark::HiddenLayer,
+            Some(Object::String(text)) => Mark::Replaced(self.drawing.glyphs.len(), text_string(text.as_bytes())),
+            _ => Mark::Plain,
+        };
+        match properties {
+            Some(Object::Dict(properties)) => describe(properties),
+            Some(Object::Name(name)) => {
+                resources.properties.get::<Dict>(&**name).as_ref().map_or(Mark::Plain, describe)
+            }
+            _ => Mark::Plain,
         }
     }
 
-    fn form(&mut self, form: &Stream<'a>, outer: &Resources<'a>, mut state: State<'a>) -> Result<(), Error> {
+    fn is_hidden_layer(&self, layer: &Dict) -> bool {
+        layer.obj_id().is_some_and(|id| self.hidden_layers.contains(&id))
+    }
+
+    /// Makes one glyph, which reads as `text`, of those from `first` on.
+    fn replace(&mut self, first: usize, text: &str) -> Result<(), Error> {
+        let replaced = self.drawing.glyphs.split_off(first.min(self.drawing.glyphs.len()));
+        let Some(glyph) = replaced.first() else { return Ok(()) };
+        let unmapped = replaced.iter().filter(|glyph| self.drawing.text_of(glyph) == "\u{FFFD}").count();
+        self.drawing.unmapped = self.drawing.unmapped.saturating_sub(unmapped);
+        let reach = |other: &Glyph| (other.start - glyph.start).dot(glyph.direction) + other.width;
+        let width = replaced.iter().map(reach).fold(0.0, f64::max);
+        self.drawing.add(&text.replace(char::is_control, " "), Glyph { width, ..glyph.clone() })
+    }
+
+    fn picture(&mut self, stream: Option<Stream<'a>>, state: &State) {
+        add_background(&mut self.drawing, state.transform.transform_rect_bbox(Rect::new(0.0, 0.0, 1.0, 1.0)));
+        if !state.is_hidden && self.drawing.pictures.len() < MAX_PICTURES {
+            self.drawing.pictures.push(Picture { stream, transform: state.transform, is_white: state.fills_white });
+        }
+    }
+
+    pub fn form(&mut self, form: &Stream<'a>, outer: &Resources<'a>, mut state: State<'a>) -> Result<(), Error> {
         let (id, entries) = (form.obj_id(), form.dict());
-        let is_image = entries.get::<Name>("Subtype").is_some_and(|kind| kind.as_str() == "Image");
-        if is_image || self.textless.contains(&id) {
+        state.is_hidden |= entries.get::<Dict>("OC").is_some_and(|layer| self.is_hidden_layer(&layer));
+        if entries.get::<Name>("Subtype").is_some_and(|kind| kind.as_str() == "Image") {
+            self.picture(Some(form.clone()), &state);
+            return Ok(());
+        }
+        state.transform *= entries.get::<[f64; 6]>("Matrix").map_or(Affine::IDENTITY, Affine::new);
+        if self.textless.contains(&id) {
+            let [x0, y0, x1, y1] = entries.get::<[f64; 4]>("BBox").unwrap_or_default();
+            add_background(&mut self.drawing, state.transform.transform_rect_bbox(Rect::new(x0, y0, x1, y1)));
             return Ok(());
         }
         if self.open_forms.contains(&id) || self.open_forms.len() >= MAX_FORM_DEPTH {
             return Ok(());
         }
-        state.transform *= entries.get::<[f64; 6]>("Matrix").map_or(Affine::IDENTITY, Affine::new);
         let own = entries.get::<Dict>("Resources").map(Resources::new);
-        let (content, glyphs_before) = (self.read(form)?, self.glyphs);
+        let count = |drawing: &Drawing| (drawing.glyphs.len(), drawing.pictures.len());
+        let (content, before) = (self.read(form)?, count(&self.drawing));
         self.open_forms.push(id);
         self.run(&content, own.as_ref().unwrap_or(outer), state)?;
         self.open_forms.pop();
-        if self.glyphs == glyphs_before {
+        if count(&self.drawing) == before {
             self.textless.insert(id);
         }
         Ok(())
     }
 
     /// Shows a string, or moves back by a number of thousandths of the font size.
-    fn show(&mut self, part: &Object, state: &mut State<'a>) {
+    fn show(&mut self, part: &Object, state: &mut State<'a>) -> Result<(), Error> {
         let bytes = match part {
             Object::String(text) => text.as_bytes(),
-            Object::Number(shift) => return state.advance(-shift.as_f64() / 1000.0 * state.size),
-            _ => return,
-        };
-        let Some(font) = state.font.clone() else {
-            self.glyphs += bytes.len();
-            self.unmapped_glyphs += bytes.len();
-            return;
-        };
-        let mut offset = 0;
-        while offset < bytes.len() {
-            let (code, length) = font.read_code(bytes, offset);
-            offset += length.max(1);
-            // The text depends on the code alone, so the glyph's outline is not looked up.
-            let text = match font.glyph(GlyphId::NOTDEF, code) {
-                FontGlyph::Outline(glyph) => glyph.as_unicode(),
-                // Bitmap fonts from old TeX name their glyphs by number, and keep letters at their ASCII codes.
-                FontGlyph::Type3(glyph) => {
-                    glyph.as_unicode().or(char::from_u32(code).filter(char::is_ascii_graphic).map(BfString::Char))
-                }
-            };
-            let width = font.code_advance(code) / 1000.0 * state.size;
-            let (along, across) = match state.is_vertical() {
-                true => (Vec2::new(0.0, -1.0), Vec2::new(1.0, 0.0)),
-                false => (Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0)),
-            };
-            let to_page = state.transform * state.matrix;
-            let start = to_page * Point::ZERO;
-            let place = Place {
-                start,
-                end: to_page * Point::new(width.x * state.stretch, width.y),
-                direction: (to_page * (along * state.size.signum()).to_point() - start).normalize(),
-                size: (to_page * (across * state.size).to_point() - start).hypot(),
-                tracking: (to_page * (along * state.letter_spacing).to_point() - start).hypot()
-                    * state.letter_spacing.signum(),
-            };
-            self.glyphs += 1;
-            self.unmapped_glyphs += usize::from(text.is_none());
-            match text {
-                Some(BfString::Char(letter)) => self.layout.glyph(letter.encode_utf8(&mut [0; 4]), place),
-                Some(BfString::String(letters)) => self.layout.glyph(&letters, place),
-                None => self.layout.glyph("\u{FFFD}", place),
+            Object::Number(shift) => {
+                state.advance(-shift.as_f64() / 1000.0 * state.size);
+                return Ok(());
             }
+            _ => return Ok(()),
+        };
+        let to_page = state.transform * state.matrix;
+        let scaled = |vector: Vec2| to_page * vector.to_point() - to_page * Point::ZERO;
+        let (along, across, stretch) = match state.is_vertical() {
+            true => (scaled(Vec2::new(0.0, 1.0)), scaled(Vec2::new(1.0, 0.0)), 1.0),
+            false => (scaled(Vec2::new(1.0, 0.0)), scaled(Vec2::new(0.0, 1.0)), state.stretch),
+        };
+        let forwards = if state.is_vertical() { -state.size } else { state.size * stretch };
+        let (origin, scale) = (to_page * Point::new(0.0, state.rise), along.hypot() * stretch.abs());
+        let mut glyph = Glyph {
+            letters: 0..0,
+            start: origin,
+            direction: (along * forwards.signum()).normalize(),
+            width: 0.0,
+            size: across.hypot() * state.size.abs(),
+            tracking: state.letter_spacing * scale,
+            visibility: Visibility::Shown,
+            in_field: false,
+        };
+        let (mut offset, mut distance) = (0, 0.0);
+        while offset < bytes.len() {
+            let (code, length) = state.font.as_ref().map_or((0, 1), |font| font.read_code(bytes, offset));
+            offset += length.max(1);
+            let character = state.font.as_ref().map(|font| font.character(code));
+            let advance = character.as_ref().map_or(0.5, |it| (it.advance.x + it.advance.y) / 1000.0) * state.size;
+            let text = character.as_ref().and_then(|it| it.text.as_deref());
+            (glyph.start, glyph.width) = (origin + along * (distance * stretch), advance.abs() * scale);
+            glyph.visibility = self.visibility(&glyph, state);
+            self.drawing.unmapped += usize::from(text.is_none());
+            self.drawing.add(text.unwrap_or("\u{FFFD}"), glyph.clone())?;
             let word_spacing = if (code, length) == (32, 1) { state.word_spacing } else { 0.0 };
-            state.advance(width.x + width.y + state.letter_spacing + word_spacing);
+            distance += advance + state.letter_spacing + word_spacing;
+        }
+        state.advance(distance);
+        Ok(())
+    }
+
+    fn visibility(&self, glyph: &Glyph, state: &State) -> Visibility {
+        let is_on_white = || !self.drawing.backgrounds.iter().any(|area| area.contains(glyph.centre()));
+        // A line that runs a little over the edge is a fault of layout, and its author meant it to be read.
+        let margin = self.drawing.area.inflate(self.drawing.area.width(), 2.0 * glyph.size);
+        let is_placed = margin.contains(glyph.start) && glyph.direction.is_finite() && glyph.width.is_finite();
+        match state.render_mode {
+            _ if state.is_hidden || !is_placed => Visibility::Hidden,
+            3 | 7 => Visibility::Inkless,
+            0 if state.fills_white && is_on_white() => Visibility::Hidden,
+            _ => Visibility::Shown,
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::io::Read;
 
 use flate2::read::ZlibDecoder;
-use hayro_font::hayro_syntax::Filter;
-use hayro_font::hayro_syntax::object::Stream;
+use hayro_syntax::Filter;
+use hayro_syntax::object::Stream;
 
 use crate::{Error, bounds};
 
@@ -23,4 +23,16 @@ pub fn decode(stream: &Stream) -> Result<Option<Vec<u8>>, Error> {
         }
     }
     Ok(stream.decoded_data().ok().map(|content| content.into_owned()))
+}
+
+/// Refuses a stream that would inflate past `limit`, without keeping what it inflates to.
+pub fn check_inflated_size(stream: &Stream, what: &str, limit: usize) -> Result<(), Error> {
+    if !matches!(stream.filters()[..], [Filter::FlateDecode, ..]) {
+        return Ok(());
+    }
+    let packed = stream.raw_data();
+    let mut inflated = ZlibDecoder::new(&*packed).take(limit as u64 + 1);
+    // hayro may still make sense of a damaged stream.
+    let _ = std::io::copy(&mut inflated, &mut std::io::sink());
+    bounds::check(what, limit + 1 - inflated.limit() as usize, limit)
 }

@@ -1,9 +1,13 @@
 use std::io::{Cursor, Write};
 
-use toolcrib_extract::{Error, docx};
+use toolcrib_extract::{Document, Error, Format, Options};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 const MINUTES: &[u8] = include_bytes!("../samples/minutes.docx");
+
+fn read(bytes: &[u8]) -> Result<Document, Error> {
+    toolcrib_extract::read(bytes, Format::Docx, &Options::default())
+}
 
 fn archive(parts: &[(&str, &[u8])]) -> Vec<u8> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
@@ -19,16 +23,16 @@ fn document(body: &str) -> Vec<u8> {
 }
 
 fn text(body: &str) -> String {
-    docx::extract(&archive(&[("word/document.xml", &document(body))])).unwrap().text
+    read(&archive(&[("word/document.xml", &document(body))])).unwrap().text()
 }
 
 #[test]
 fn headings_lists_tables_and_footers_become_markdown() {
-    let extracted = docx::extract(MINUTES).unwrap();
-    assert_eq!(extracted.title.unwrap(), "Minutes & actions");
+    let extracted = read(MINUTES).unwrap();
+    assert_eq!(extracted.title.as_deref().unwrap(), "Minutes & actions");
     let expected = "# Meeting\n\nThe boiler costs <€80> & more.\n\n## Actions\n\n1. Call\n2. Pay\n- Soon\n\n\
         | Part | Price |\n| --- | --- |\n| Valve \\| seal | 007 |\n\nInternal";
-    assert_eq!(extracted.text, expected);
+    assert_eq!(extracted.text(), expected);
 }
 
 #[test]
@@ -53,7 +57,7 @@ fn links_notes_and_translated_styles_are_found_through_relations() {
         <w:p><w:hyperlink r:id="a"><w:t>Site</w:t></w:hyperlink><w:footnoteReference w:id="2"/></w:p>"#;
     let relations = br#"<R><R Id="a" Type="x/hyperlink" Target="https://a.test/?b&amp;c"/>
         <R Id="b" Type="x/footnotes" Target="notes.xml"/></R>"#;
-    let extracted = docx::extract(&archive(&[
+    let extracted = read(&archive(&[
         ("_rels/.rels", br#"<R><R Id="a" Type="x/officeDocument" Target="/word/document2.xml"/></R>"#),
         ("word/document2.xml", &document(body)),
         ("word/_rels/document2.xml.rels", relations),
@@ -61,8 +65,8 @@ fn links_notes_and_translated_styles_are_found_through_relations() {
         ("word/styles.xml", br#"<w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style>"#),
     ]));
     let extracted = extracted.unwrap();
-    assert_eq!(extracted.title.unwrap(), "Plan");
-    assert_eq!(extracted.text, "# Plan\n\n[Site](https://a.test/?b&c)[^2]\n\n[^2]: Source");
+    assert_eq!(extracted.title.as_deref().unwrap(), "Plan");
+    assert_eq!(extracted.text(), "# Plan\n\n[Site](https://a.test/?b&c)[^2]\n\n[^2]: Source");
 }
 
 #[test]
@@ -78,29 +82,29 @@ fn merged_and_nested_cells_keep_their_columns() {
 fn other_files_are_named_for_what_they_are() {
     let stream_name = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes);
     let encrypted: Vec<u8> = b"\xD0\xCF\x11\xE0".iter().copied().chain(stream_name).collect();
-    assert_eq!(docx::extract(&encrypted), Err(Error::Encrypted));
-    assert_eq!(docx::extract(b"\xD0\xCF\x11\xE0 and so on"), Err(Error::LegacyWord));
+    assert_eq!(read(&encrypted), Err(Error::Encrypted));
+    assert_eq!(read(b"\xD0\xCF\x11\xE0 and so on"), Err(Error::LegacyOffice));
     for bytes in [&MINUTES[..5000], b"text", &archive(&[("xl/workbook.xml", b"<workbook/>")])] {
-        assert!(matches!(docx::extract(bytes), Err(Error::Corrupt(_))));
+        assert!(matches!(read(bytes), Err(Error::Corrupt(_))));
     }
 }
 
 #[test]
 fn deep_or_huge_xml_is_refused() {
     let deep = archive(&[("word/document.xml", &document(&"<w:tbl>".repeat(2000)))]);
-    assert_eq!(docx::extract(&deep), Err(Error::TooLarge("its XML is nested over 1000 deep".into())));
+    assert_eq!(read(&deep), Err(Error::TooLarge("its XML is nested over 1000 deep".into())));
 
     let mut huge = archive(&[("word/document.xml", &document(""))]);
     let entry = huge.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
     huge[entry + 24..entry + 28].copy_from_slice(&(1_u32 << 30).to_le_bytes());
-    assert_eq!(docx::extract(&huge), Err(Error::TooLarge("its unpacked XML is over 100 MiB".into())));
+    assert_eq!(read(&huge), Err(Error::TooLarge("its unpacked XML is over 100 MiB".into())));
 }
 
 #[test]
 fn a_damaged_archive_gives_the_right_text_or_an_error() {
     let sample = archive(&[("word/document.xml", &document("<w:p><w:t>The boiler is due in March.</w:t></w:p>"))]);
-    for extracted in crate::damaged_copies(&sample, 500).flat_map(|bytes| docx::extract(&bytes)) {
-        assert_eq!(extracted.text, "The boiler is due in March.");
+    for extracted in crate::damaged_copies(&sample, 500).flat_map(|bytes| read(&bytes)) {
+        assert_eq!(extracted.text(), "The boiler is due in March.");
     }
 }
 

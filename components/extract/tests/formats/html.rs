@@ -1,8 +1,12 @@
 use encoding_rs::WINDOWS_1251;
-use toolcrib_extract::{Error, html};
+use toolcrib_extract::{Document, Error, Format, Options, html};
+
+fn read(bytes: &[u8], charset: Option<&str>, url: Option<&str>) -> Result<Document, Error> {
+    toolcrib_extract::read(bytes, Format::Html, &Options { charset, url, ..Options::default() })
+}
 
 fn text(page: &str) -> String {
-    html::extract(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap().text
+    read(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap().text()
 }
 
 #[test]
@@ -16,10 +20,10 @@ fn a_page_keeps_its_content_and_loses_its_furniture() {
         <p>Due in <b>March</b>,&nbsp;see <a href="../plan?a=1&amp;b=2">the plan</a>.<span hidden>No</span>
         <p style="display: none !important">Nor this</p><svg><title>Icon</title></svg>
         <div class="menu">Soup of the day</div><aside>Adverts</aside><footer>Imprint</footer>"##;
-    let extracted = html::extract(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap();
-    assert_eq!(extracted.title.unwrap(), "Boilers & more");
+    let extracted = read(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap();
+    assert_eq!(extracted.title.as_deref().unwrap(), "Boilers & more");
     let expected = "# Service\n\nDue in March, see [the plan](https://site.test/plan?a=1&b=2).\n\nSoup of the day";
-    assert_eq!(extracted.text, expected);
+    assert_eq!(extracted.text(), expected);
 }
 
 #[test]
@@ -51,7 +55,7 @@ fn links_resolve_and_dead_ends_become_text() {
     assert_eq!(text("<a href='JavaScript:go()'>x</a> <a href=#top>y</a><a href=/z><img src=i.png></a>"), "x y");
     assert_eq!(text("<a href=/c><h2>Card</h2><p>Text</p></a>"), "## [Card](https://site.test/c)\n\nText");
     assert_eq!(text("<img alt=Map src=m.png> <img alt=Dot src='data:,x'>"), "![Map](https://site.test/docs/m.png) Dot");
-    assert_eq!(html::extract(b"<a href=b.html>x</a>", None, None).unwrap().text, "[x](b.html)");
+    assert_eq!(read(b"<a href=b.html>x</a>", None, None).unwrap().text(), "[x](b.html)");
 }
 
 #[test]
@@ -81,8 +85,7 @@ fn a_table_used_for_layout_reads_as_paragraphs() {
 
 #[test]
 fn the_charset_comes_from_the_header_then_the_page() {
-    let read =
-        |head: &str, header| html::extract(&WINDOWS_1251.encode(&format!("{head}да")).0, header, None).unwrap().text;
+    let read = |head: &str, header| read(&WINDOWS_1251.encode(&format!("{head}да")).0, header, None).unwrap().text();
     assert_eq!(read("<meta charset=koi8-r>", Some("windows-1251")), "да");
     assert_eq!(read("<!-- <meta charset=koi8-r> --><META CHARSET = 'cp1251'/>", None), "да");
     assert_eq!(read("<meta http-equiv=Content-Type content='text/html; charset=windows-1251'>", Some("utf-8")), "да");
@@ -108,7 +111,7 @@ fn deep_nesting_keeps_its_text_on_a_small_stack() {
 
 #[test]
 fn an_oversized_page_is_refused() {
-    let error = html::extract(&vec![b'a'; html::MAX_BYTES + 1], None, None).unwrap_err();
+    let error = read(&vec![b'a'; Format::Html.max_bytes() + 1], None, None).unwrap_err();
     assert_eq!(error, Error::TooLarge("the HTML is over 20 MiB".into()));
 }
 

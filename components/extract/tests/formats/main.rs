@@ -2,8 +2,27 @@
 
 mod charsets;
 mod docx;
+mod formats;
 mod html;
 mod pdf;
+mod pdf_layout;
+mod pdf_scans;
+
+use toolcrib_extract::{Document, Error, Format, Options};
+
+fn sample_bytes(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/samples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// Reads some pages of a file in `samples`, or all of it if `pages` is empty.
+fn sample_pages(name: &str, pages: &str) -> Result<Document, Error> {
+    let (bytes, pages) = (sample_bytes(name), (!pages.is_empty()).then(|| pages.parse()).transpose()?);
+    toolcrib_extract::read(&bytes, Format::detect(&bytes, name).unwrap(), &Options { pages, ..Options::default() })
+}
+
+fn sample(name: &str) -> String {
+    sample_pages(name, "").unwrap().text()
+}
 
 /// How many random inputs a test tries. `PROPTEST_CASES` sets it, as it does in the other crates.
 fn cases(usual: usize) -> usize {

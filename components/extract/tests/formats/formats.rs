@@ -1,0 +1,39 @@
+//! Telling formats apart, and choosing pages.
+
+use toolcrib_extract::{Format, Location, Pages, media_type};
+
+use crate::{sample_bytes, sample_pages};
+
+#[test]
+fn the_bytes_outrank_the_name() {
+    assert_eq!(Format::detect(&sample_bytes("report.pdf"), "report.html"), Some(Format::Pdf));
+    assert_eq!(Format::detect(b"<p>Hi", "/a.b/Page.HTM"), Some(Format::Html));
+    assert_eq!(Format::detect(b"<p>Hi", "notes.txt"), None);
+}
+
+#[test]
+fn text_that_starts_like_a_signature_is_text() {
+    for text in ["GIF89a is a format", "BMW,2019,grün", "ID3,name", "MZ", "It starts with %PDF-1.7", "<html>", ""] {
+        assert_eq!(media_type(text.as_bytes()), None, "{text}");
+    }
+    assert_eq!(media_type(b"GIF89a\x01\0\x01\0"), Some("image/gif"));
+}
+
+#[test]
+fn a_range_selects_pages_in_order() {
+    let select = |range: &str| Pages::select(Some(&range.parse()?), 6);
+    assert_eq!(select("5-, 1,2 - 3,2"), Ok(vec![1, 2, 3, 5, 6]));
+    assert_eq!(select("6-99"), Ok(vec![6]));
+    assert_eq!(select("7").unwrap_err().to_string(), "there is no page 7: the last is 6");
+    for bad in ["", "0", "3-2", "-2", "two", "1,,2"] {
+        assert!(select(bad).unwrap_err().to_string().contains("looks like"), "{bad}");
+    }
+}
+
+#[test]
+fn parts_carry_their_pages() {
+    let document = sample_pages("scanned-page.pdf", "3").unwrap();
+    assert_eq!((document.page_count, &document.parts[0].location), (Some(3), &Some(Location::Page(3))));
+    assert_eq!(document.text(), "[Page 3]\nClosing words.");
+    assert!(sample_pages("minutes.docx", "1").unwrap_err().to_string().contains("no fixed pages"));
+}
