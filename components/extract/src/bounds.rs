@@ -22,3 +22,14 @@ pub fn title(text: &str) -> Option<String> {
     let line = words.filter(|word| !word.is_empty()).take(MAX_TITLE_CHARS).collect::<Vec<_>>().join(" ");
     (!line.is_empty()).then(|| line.chars().take(MAX_TITLE_CHARS).collect())
 }
+
+/// Counts the text that a reader has made, wherever in the reader it is held.
+#[derive(Default)]
+pub struct Budget(usize);
+
+impl Budget {
+    pub fn spend(&mut self, bytes: usize) -> Result<(), Error> {
+        self.0 = self.0.saturating_add(bytes);
+        check_text(self.0)
+    }
+}

@@ -17,6 +17,8 @@ pub struct Document {
     pub notes: Vec<String>,
     /// The pages, of those read, that are a picture with little or no text. [`crate::page_image`] shows one.
     pub scanned_pages: Vec<usize>,
+    /// The ids in an HTML page that a `#fragment` can name, each with the byte offset of its line in the text.
+    pub anchors: Vec<(String, usize)>,
 }
 
 /// The text of one page, or of a whole document that has no pages.
@@ -99,8 +101,12 @@ impl Document {
         text
     }
 
-    /// Refuses a scan that has no text at all, for a caller that cannot show pictures.
+    /// Refuses a scan, or any document that has notes and no text, for a caller that cannot show pictures.
     pub fn require_text(self) -> Result<Self, Error> {
-        if self.parts.is_empty() && !self.scanned_pages.is_empty() { Err(Error::NoText) } else { Ok(self) }
+        match self.parts.is_empty() {
+            true if !self.scanned_pages.is_empty() => Err(Error::NoText),
+            true if !self.notes.is_empty() => Err(Error::NothingReadable(self.notes.join(" "))),
+            _ => Ok(self),
+        }
     }
 }

@@ -5,6 +5,10 @@
 pub enum Error {
     /// It needs a password.
     Encrypted,
+    /// It is an e-book with DRM.
+    CopyProtected,
+    /// It has only parts that cannot be read, such as pictures. Holds the notes.
+    NothingReadable(String),
     /// Its pages hold no text, as in a scan.
     NoText,
     /// It draws text with fonts that do not say which letters they show.
@@ -23,6 +27,8 @@ impl std::fmt::Display for Error {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Encrypted => write!(formatter, "the file is encrypted; save a copy without its password"),
+            Self::CopyProtected => write!(formatter, "the e-book is copy-protected (DRM)"),
+            Self::NothingReadable(notes) => write!(formatter, "the file has no text ({notes})"),
             Self::NoText => write!(formatter, "the PDF has no text; it is blank, or scanned and needs OCR"),
             Self::UnreadableFonts => write!(formatter, "the PDF's fonts do not map to text, so it needs OCR"),
             Self::Corrupt(detail) => write!(formatter, "the file is corrupt or of another format: {detail}"),

@@ -1,6 +1,8 @@
 //! Which reader a file needs, and the call that runs it.
 
-use crate::{Document, Error, Pages, bounds, docx, html, media_type, pdf};
+use crate::archive::Archive;
+use crate::markdown::without_link_targets;
+use crate::{Document, Error, Pages, bounds, docx, email, epub, html, media_type, odt, pdf, pptx, rtf};
 
 /// A format that [`read`] reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -9,6 +11,16 @@ pub enum Format {
     Pdf,
     /// Word.
     Docx,
+    /// PowerPoint.
+    Pptx,
+    /// OpenDocument text.
+    Odt,
+    /// An EPUB e-book.
+    Epub,
+    /// Rich Text Format.
+    Rtf,
+    /// An e-mail message, as in a `.eml` file.
+    Email,
     /// HTML or XHTML.
     Html,
 }
@@ -22,6 +34,10 @@ pub struct Options<'a> {
     pub charset: Option<&'a str>,
     /// Where the document came from. Relative links are resolved against it.
     pub url: Option<&'a str>,
+    /// Gives each link's text without its target.
+    pub without_link_targets: bool,
+    /// Gives a web page's menus, buttons and cookie notices too, after its content.
+    pub with_navigation: bool,
 }
 
 impl Format {
@@ -29,8 +45,13 @@ impl Format {
     pub fn by_name(name: &str) -> Option<Self> {
         Some(match name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
             "pdf" => Self::Pdf,
-            // The reader says what to do with an old `.doc`.
+            // The readers say what to do with an old `.doc` or `.ppt`.
             "docx" | "docm" | "dotx" | "doc" => Self::Docx,
+            "pptx" | "pptm" | "ppsx" | "potx" | "ppt" => Self::Pptx,
+            "odt" | "ott" => Self::Odt,
+            "epub" => Self::Epub,
+            "rtf" => Self::Rtf,
+            "eml" => Self::Email,
             "html" | "htm" | "xhtml" => Self::Html,
             _ => return None,
         })
@@ -38,16 +59,32 @@ impl Format {
 
     /// The format of a whole file. Its bytes outrank its name, which may be empty.
     pub fn detect(bytes: &[u8], name: &str) -> Option<Self> {
-        match media_type(bytes) {
+        let found = match media_type(bytes) {
             Some("application/pdf") => Some(Self::Pdf),
-            Some("application/vnd.openxmlformats-officedocument.wordprocessingml.document") => Some(Self::Docx),
-            _ => Self::by_name(name),
-        }
+            _ if bytes.starts_with(br"{\rtf") => Some(Self::Rtf),
+            _ if bytes.starts_with(b"PK") => Self::of_archive(bytes),
+            _ => None,
+        };
+        found.or_else(|| Self::by_name(name))
+    }
+
+    /// infer goes by the first few entries of an archive, and writers order them as they like.
+    fn of_archive(bytes: &[u8]) -> Option<Self> {
+        let mut archive = Archive::open(bytes).ok()?;
+        let main_parts = [
+            ("word/document.xml", Self::Docx),
+            ("word/document2.xml", Self::Docx),
+            ("ppt/presentation.xml", Self::Pptx),
+            ("META-INF/container.xml", Self::Epub),
+        ];
+        let by_part = main_parts.into_iter().find(|(part, _)| archive.contains(part)).map(|(_, format)| format);
+        let is_odt = |kind: Vec<u8>| kind.starts_with(b"application/vnd.oasis.opendocument.text");
+        by_part.or_else(|| archive.bytes("mimetype").is_ok_and(is_odt).then_some(Self::Odt))
     }
 
     /// Whether the file itself is text, which a person may want to see or edit as it is.
     pub fn is_text(self) -> bool {
-        self == Self::Html
+        matches!(self, Self::Html | Self::Rtf | Self::Email)
     }
 
     /// The size of the largest file that [`read`] takes.
@@ -56,7 +93,9 @@ impl Format {
             // The parser needs its own copy of the file, and both must fit in a guest's memory.
             Self::Pdf => 64 << 20,
             // Pictures make up most of a large document, and they are never unpacked.
-            Self::Docx => 100 << 20,
+            Self::Docx | Self::Pptx | Self::Odt | Self::Epub | Self::Rtf => 100 << 20,
+            // Mail servers take less. Attachments are decoded, and held beside the file.
+            Self::Email => 50 << 20,
             // Above the one-page HTML standard, which is among the largest pages that people read.
             Self::Html => 20 << 20,
         }
@@ -67,6 +106,11 @@ impl Format {
         match self {
             Self::Pdf => "PDF",
             Self::Docx => "Word document",
+            Self::Pptx => "presentation",
+            Self::Odt => "OpenDocument text",
+            Self::Epub => "e-book",
+            Self::Rtf => "RTF",
+            Self::Email => "e-mail",
             Self::Html => "HTML",
         }
     }
@@ -75,12 +119,23 @@ impl Format {
 /// Reads a document. A scan is no error: it has notes and `scanned_pages`, and no parts.
 pub fn read(bytes: &[u8], format: Format, options: &Options) -> Result<Document, Error> {
     bounds::check(&format!("the {}", format.name()), bytes.len(), format.max_bytes())?;
-    match format {
+    let mut document = match format {
         Format::Pdf => pdf::read(bytes, options),
+        Format::Pptx => pptx::read(bytes, options),
+        Format::Epub => epub::read(bytes, options),
         _ if options.pages.is_some() => {
             Err(Error::Pages(format!("the {} has no fixed pages; leave `pages` out", format.name())))
         }
         Format::Docx => docx::read(bytes),
-        Format::Html => html::read(bytes, options),
+        Format::Odt => odt::read(bytes),
+        Format::Rtf => rtf::read(bytes),
+        Format::Email => email::read(bytes),
+        // This reader leaves link targets out itself, since it records where the anchors are in its text.
+        Format::Html => return html::read(bytes, options),
+    }?;
+    bounds::check_text(document.parts.iter().map(|part| part.text.len()).sum())?;
+    if options.without_link_targets {
+        document.parts.iter_mut().for_each(|part| part.text = without_link_targets(&part.text));
     }
+    Ok(document)
 }

@@ -23,11 +23,19 @@ pub use error::Error;
 pub use media::media_type;
 
 #[cfg(feature = "documents")]
+mod archive;
+#[cfg(feature = "documents")]
 mod bounds;
 #[cfg(feature = "documents")]
 mod document;
 #[cfg(feature = "documents")]
 mod docx;
+#[cfg(feature = "documents")]
+mod email;
+#[cfg(feature = "documents")]
+mod epub;
+#[cfg(feature = "documents")]
+mod field;
 #[cfg(feature = "documents")]
 mod format;
 #[cfg(feature = "documents")]
@@ -35,11 +43,23 @@ pub mod html;
 #[cfg(feature = "documents")]
 mod markdown;
 #[cfg(feature = "documents")]
+mod odt;
+#[cfg(feature = "documents")]
+mod office;
+#[cfg(feature = "documents")]
+mod omissions;
+#[cfg(feature = "documents")]
 mod pages;
 #[cfg(feature = "documents")]
 mod pdf;
 #[cfg(feature = "documents")]
+mod pptx;
+#[cfg(feature = "documents")]
+mod rtf;
+#[cfg(feature = "documents")]
 mod symbols;
+#[cfg(feature = "documents")]
+mod xml;
 
 #[cfg(feature = "documents")]
 pub use document::{Document, Location, Part};

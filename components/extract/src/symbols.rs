@@ -38,6 +38,11 @@ impl SymbolFont {
         })
     }
 
+    /// What `text` shows in `font`, or in an ordinary font if that is none.
+    pub fn apply(font: Option<Self>, text: &str) -> std::borrow::Cow<'_, str> {
+        font.map_or(text.into(), |font| text.chars().map(|letter| font.translate(letter)).collect())
+    }
+
     /// What the font shows for a letter, or for the private-use code that Windows gives it. U+FFFD if not known.
     pub fn translate(self, letter: char) -> char {
         let code @ 0x21..=0xFF = (match u32::from(letter) {

@@ -3,40 +3,25 @@
 use toolcrib_sdk::{Result, fail};
 
 #[derive(Debug)]
-pub struct Piece<'a> {
-    pub text: &'a str,
+pub struct Piece {
+    pub text: String,
+    /// The length of the whole text.
     pub total: usize,
-    start: usize,
-    end: usize,
+    pub next_start: Option<usize>,
+    /// How to continue.
+    pub note: Option<String>,
 }
 
-impl<'a> Piece<'a> {
-    pub fn cut(whole: &'a str, start: usize, max_chars: usize) -> Result<Self> {
+impl Piece {
+    pub fn cut(whole: &str, start: usize, max_chars: usize) -> Result<Self> {
         let total = whole.chars().count();
         if start > total {
             fail!("`start` is {start}, past the end of the text, which has {total} characters. Use a smaller `start`.");
         }
-        let offset = |text: &str, chars| text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset);
-        let rest = &whole[offset(whole, start)..];
-        Ok(Self {
-            text: &rest[..offset(rest, max_chars)],
-            total,
-            start,
-            end: start.saturating_add(max_chars).min(total),
-        })
-    }
-
-    pub fn next_start(&self) -> Option<usize> {
-        (self.end < self.total).then_some(self.end)
-    }
-
-    pub fn note(&self) -> Option<String> {
-        let Self { start, end, total, .. } = self;
-        if *total == 0 {
-            return Some("The page has no text. It may need JavaScript, which this tool does not run.".into());
-        }
-        self.next_start()
-            .map(|_| format!("Characters {start} to {end} of {total}. For more, call again with start={end}."))
+        let next_start = Some(start.saturating_add(max_chars)).filter(|end| *end < total);
+        let note = next_start
+            .map(|end| format!("Characters {start} to {end} of {total}. For more, call again with start={end}."));
+        Ok(Self { text: whole.chars().skip(start).take(max_chars).collect(), total, next_start, note })
     }
 }
 
@@ -60,10 +45,10 @@ mod tests {
             let (mut joined, mut next) = (String::new(), Some(0));
             while let Some(start) = next {
                 let piece = Piece::cut(&whole, start, size).unwrap();
-                next = piece.next_start();
+                next = piece.next_start;
                 let length = piece.text.chars().count();
                 prop_assert!(length == size || (next.is_none() && length < size));
-                joined += piece.text;
+                joined += &piece.text;
             }
             prop_assert_eq!(joined, whole);
         }

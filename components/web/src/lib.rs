@@ -77,16 +77,27 @@ impl Head {
 }
 
 /// Sends a GET and follows its redirects. The body too must arrive within `patience`.
-pub fn get(mut url: Url, headers: &[(&str, &str)], patience: Duration) -> Result<(Head, Body), Error> {
+pub fn get(url: Url, headers: &[(&str, &str)], patience: Duration) -> Result<(Head, Body), Error> {
+    get_if(url, headers, patience, |_| Ok(()))
+}
+
+/// As [`get`], but `admit` may refuse the URL, and each that a redirect leads to, before it is requested.
+pub fn get_if(
+    mut url: Url,
+    headers: &[(&str, &str)],
+    patience: Duration,
+    mut admit: impl FnMut(&Url) -> Result<(), Error>,
+) -> Result<(Head, Body), Error> {
     let deadline = Instant::now() + patience;
-    let agent = setting("USER_AGENT");
+    let agent = user_agent();
     let mut trail = Trail::default();
     loop {
         check(&url).map_err(Error::Failed)?;
+        admit(&url)?;
         let left = deadline.checked_duration_since(Instant::now()).ok_or(Error::TimedOut)?;
         let mut request = http::get(url.as_str())
             .timeout(left)
-            .header("user-agent", agent.as_deref().unwrap_or(USER_AGENT))
+            .header("user-agent", &agent)
             .header("accept-encoding", body::ENCODINGS);
         let cookies = trail.cookies(&url);
         for (name, value) in headers.iter().copied().chain(cookies.as_deref().map(|cookies| ("cookie", cookies))) {
@@ -103,6 +114,11 @@ pub fn get(mut url: Url, headers: &[(&str, &str)], patience: Duration) -> Result
             None => return Body::new(&head, response, deadline).map(|body| (head, body)),
         }
     }
+}
+
+/// The `User-Agent` header of every request.
+pub fn user_agent() -> String {
+    setting("USER_AGENT").unwrap_or_else(|| USER_AGENT.into())
 }
 
 /// Refuses a URL that cannot be requested, saying why.

@@ -1,181 +1,111 @@
-//! Reads the paragraphs and tables of one part of a document.
+//! Paragraphs and tables.
 
-use std::collections::HashMap;
-
-use super::package::Package;
-use super::styles::{Role, Styles};
-use super::xml::{Element, Item};
+use super::Reader;
+use super::numbering::LEVELS;
+use super::runs::Paragraph;
 use crate::Error;
-use crate::bounds::{self, MAX_TEXT_BYTES};
-use crate::markdown::table;
+use crate::markdown::{Blocks, Grid, Inline, Role};
+use crate::office::chosen;
+use crate::xml::Node;
 
-/// Word's own limit on a table's columns.
-const MAX_COLUMN_SPAN: usize = 63;
-
-#[derive(Default)]
-pub struct Body {
-    pub text: String,
-    /// The first top-level heading.
-    pub headline: Option<String>,
-    /// False for the main part of a spreadsheet or a presentation.
-    pub is_word_document: bool,
-}
-
-pub fn read(package: &mut Package, part: &str, styles: &mut Styles) -> Result<Body, Error> {
-    let links = package.relations(part)?.links;
-    let mut reader = Reader { links, ..Reader::default() };
-    package.scan(part, |item| {
-        match item {
-            Item::Start(_) if reader.skipped_depth > 0 => reader.skipped_depth += 1,
-            Item::End(_) if reader.skipped_depth > 0 => reader.skipped_depth -= 1,
-            Item::Start(element) => reader.start(&element),
-            Item::End(name) => reader.end(name, styles),
-            Item::Text(text) if reader.in_text => reader.write(text),
-            Item::Text(_) => {}
-        }
-        bounds::check("its text", reader.written, MAX_TEXT_BYTES)
-    })?;
-    Ok(reader.body)
-}
-
-#[derive(Default)]
-struct Paragraph {
-    text: String,
-    role: Role,
-    /// Where the open hyperlink's text starts, and its target.
-    link: Option<(usize, String)>,
-}
-
-#[derive(Default)]
-struct Table {
-    rows: Vec<Vec<String>>,
-    /// The columns that the current cell covers besides its own.
-    extra_columns: usize,
-}
-
-#[derive(Default)]
-struct Reader {
-    body: Body,
-    links: HashMap<String, String>,
-    /// A stack, because a text box puts paragraphs inside a paragraph.
-    paragraphs: Vec<Paragraph>,
-    tables: Vec<Table>,
-    /// What the next paragraph starts with, when it opens a note.
-    note_label: String,
-    after_list_item: bool,
-    in_text: bool,
-    skipped_depth: usize,
-    /// The memory that the text and the cells take so far.
-    written: usize,
-}
-
-impl Reader {
-    fn start(&mut self, element: &Element) {
-        let id = || element.attribute("id").unwrap_or_default();
-        match element.name() {
-            "document" => self.body.is_word_document = true,
-            // Deleted text, superseded properties, tab stops, and the second copy of each text box.
-            "del" | "moveFrom" | "pPrChange" | "tcPrChange" | "tabs" | "Fallback" | "rt" => self.skipped_depth = 1,
-            "p" => self.paragraphs.push(Paragraph::default()),
-            "t" => self.in_text = true,
-            "tab" | "ptab" => self.write("\t"),
-            "br" | "cr" => self.write("\n"),
-            "noBreakHyphen" => self.write("-"),
-            "footnoteReference" => self.write(&format!("[^{}]", id())),
-            "endnoteReference" => self.write(&format!("[^e{}]", id())),
-            "footnote" => self.note_label = format!("[^{}]: ", id()),
-            "endnote" => self.note_label = format!("[^e{}]: ", id()),
-            "hyperlink" => {
-                if let (Some(paragraph), Some(target)) = (self.paragraphs.last_mut(), self.links.get(&id())) {
-                    paragraph.link = Some((paragraph.text.len(), target.replace(' ', "%20")));
-                    self.written += target.len();
-                }
-            }
-            "tbl" => self.tables.push(Table::default()),
-            "tr" => self.tables.last_mut().into_iter().for_each(|table| table.rows.push(Vec::new())),
-            "tc" => self.add_cells(1),
-            "gridBefore" => self.add_cells(element.value().unwrap_or(0).min(MAX_COLUMN_SPAN)),
-            "gridSpan" => {
-                if let Some(table) = self.tables.last_mut() {
-                    table.extra_columns = element.value().unwrap_or(1).clamp(1, MAX_COLUMN_SPAN) - 1;
-                }
-            }
-            _ => self.paragraphs.last_mut().into_iter().for_each(|paragraph| paragraph.role.note(element)),
-        }
+impl Reader<'_> {
+    pub fn blocks(&mut self, parent: Node, blocks: &mut Blocks) -> Result<(), Error> {
+        parent.children().try_for_each(|node| self.block(node, blocks))
     }
 
-    fn end(&mut self, name: &str, styles: &mut Styles) {
-        match name {
-            "t" => self.in_text = false,
-            "hyperlink" => {
-                if let Some(paragraph) = self.paragraphs.last_mut()
-                    && let Some((start, target)) = paragraph.link.take().filter(|link| link.0 < paragraph.text.len())
-                {
-                    paragraph.text.insert(start, '[');
-                    paragraph.text.extend(["](", &target, ")"]);
-                }
-            }
-            "p" => self.end_paragraph(styles),
-            "tc" => {
-                let extra = self.tables.last_mut().map_or(0, |table| std::mem::take(&mut table.extra_columns));
-                self.add_cells(extra);
-            }
+    pub fn one_line(&mut self, parent: Node) -> Result<String, Error> {
+        let mut blocks = Blocks::one_line();
+        self.blocks(parent, &mut blocks)?;
+        Ok(blocks.finish())
+    }
+
+    pub fn block(&mut self, node: Node, blocks: &mut Blocks) -> Result<(), Error> {
+        match node.name() {
+            "p" => self.paragraph(node, blocks)?,
             "tbl" => {
-                let rows = self.tables.pop().unwrap_or_default().rows;
-                if self.tables.is_empty() {
-                    self.add_block(&table::lines(&rows).join("\n"), false);
-                } else {
-                    // Markdown cannot nest tables.
-                    rows.iter().flatten().for_each(|cell| self.add_block(cell, false));
-                }
+                // A table's style may colour its cells.
+                let (mut grid, has_colour) = (Grid::default(), node.child("tblPr").is_some_and(may_colour));
+                self.backgrounds += usize::from(has_colour);
+                self.rows(node, &mut grid, blocks)?;
+                self.backgrounds -= usize::from(has_colour);
+                blocks.table(&grid.finish(&mut self.budget)?);
             }
-            _ => {}
+            "oMath" | "oMathPara" => blocks.block(&crate::office::math::text(node)),
+            "altChunk" => self.omissions.embedded_files += 1,
+            "del" | "moveFrom" => self.omissions.tracked_changes = true,
+            "AlternateContent" => chosen(node).map_or(Ok(()), |version| self.blocks(version, blocks))?,
+            _ => self.blocks(node, blocks)?,
         }
+        Ok(())
     }
 
-    fn write(&mut self, text: &str) {
-        if let Some(paragraph) = self.paragraphs.last_mut() {
-            paragraph.text.push_str(text);
-            self.written += text.len();
+    fn paragraph(&mut self, node: Node, blocks: &mut Blocks) -> Result<(), Error> {
+        let properties = node.child("pPr");
+        let formatting = self.styles.formatting(properties);
+        let mut paragraph = Paragraph { line: Inline::default(), blocks, formatting, link: None, comments: Vec::new() };
+        self.inline(node, &mut paragraph)?;
+        let Paragraph { line, comments, .. } = paragraph;
+        let text = line.finish();
+
+        // An empty item takes a number, but not one that is deleted or hidden, or that only holds a section break.
+        let mark = properties.and_then(|it| it.child("rPr"));
+        let is_gone = mark.is_some_and(|mark| mark.child("del").or(mark.child("moveFrom")).is_some())
+            || self.styles.formatting(mark).or(formatting).is_hidden == Some(true)
+            || properties.is_some_and(|it| it.child("sectPr").is_some());
+        // List 0 takes a paragraph out of its style's list.
+        let list = formatting.list.filter(|list| *list > 0 && !(is_gone && text.is_empty()));
+        let style = properties.and_then(|it| it.setting::<String>("pStyle"));
+        let item = list.map(|list| self.numbering.next(list, formatting.level, style.as_deref()));
+        self.budget.spend(item.as_ref().map_or(0, |(_, label)| label.len() + LEVELS))?;
+        // A numbered cell of a table often holds nothing but its number.
+        match item {
+            Some((_, label)) if text.is_empty() && label != "-" => blocks.paragraph(&Role::default(), &label),
+            item => blocks.paragraph(&Role { heading: formatting.outline.filter(|it| *it < LEVELS), item }, &text),
         }
+        comments.iter().for_each(|comment| blocks.block(comment));
+        Ok(())
     }
 
-    fn add_cells(&mut self, count: usize) {
-        if let Some(row) = self.tables.last_mut().and_then(|table| table.rows.last_mut()) {
-            row.resize(row.len() + count, String::new());
-            self.written += count * size_of::<String>();
+    /// Rows and cells may be wrapped in content controls. What is in no cell goes to `strays`.
+    fn rows(&mut self, parent: Node, grid: &mut Grid, strays: &mut Blocks) -> Result<(), Error> {
+        for node in parent.children() {
+            match node.name() {
+                "tr" => {
+                    let properties = node.child("trPr");
+                    if properties.is_some_and(|it| it.child("del").is_some()) {
+                        self.omissions.tracked_changes = true;
+                        continue;
+                    }
+                    grid.start_row(&mut self.budget)?;
+                    if let Some(columns @ 1..) = properties.and_then(|it| it.setting("gridBefore")) {
+                        grid.add(String::new(), columns, 1, &mut self.budget)?;
+                    }
+                    self.rows(node, grid, strays)?;
+                }
+                "tc" => self.cell(node, grid)?,
+                "p" | "tbl" => self.block(node, strays)?,
+                _ => self.rows(node, grid, strays)?,
+            }
         }
+        Ok(())
     }
 
-    fn end_paragraph(&mut self, styles: &mut Styles) {
-        let paragraph = self.paragraphs.pop().unwrap_or_default();
-        let text = paragraph.text.trim();
-        if text.is_empty() {
-            return;
+    fn cell(&mut self, cell: Node, grid: &mut Grid) -> Result<(), Error> {
+        let properties = cell.child("tcPr").unwrap_or(cell);
+        let has_colour = may_colour(properties);
+        self.backgrounds += usize::from(has_colour);
+        let text = self.one_line(cell)?;
+        self.backgrounds -= usize::from(has_colour);
+        let columns = properties.setting("gridSpan").unwrap_or(1);
+        let continues = |name| properties.child(name).is_some_and(|it| !it.has("val", "restart"));
+        match text.is_empty() {
+            true if continues("vMerge") => grid.add_as_above(columns, &mut self.budget),
+            true if continues("hMerge") => grid.add_as_left(columns, &mut self.budget),
+            _ => grid.add(text, columns, 1, &mut self.budget),
         }
-        let prefix = if self.tables.is_empty() { styles.prefix(&paragraph.role) } else { String::new() };
-        if prefix == "# " && self.body.headline.is_none() {
-            self.body.headline = bounds::title(text);
-        }
-        let is_heading = prefix.starts_with('#');
-        let text = if is_heading { &text.replace('\n', " ") } else { text };
-        let block = format!("{}{prefix}{text}", std::mem::take(&mut self.note_label));
-        self.add_block(&block, !prefix.is_empty() && !is_heading);
     }
+}
 
-    fn add_block(&mut self, block: &str, is_list_item: bool) {
-        if block.is_empty() {
-            return;
-        }
-        let cell = self.tables.last_mut().and_then(|table| table.rows.last_mut()?.last_mut());
-        let (text, separator) = match cell {
-            Some(cell) => (cell, " "),
-            None => (&mut self.body.text, if is_list_item && self.after_list_item { "\n" } else { "\n\n" }),
-        };
-        if !text.is_empty() {
-            text.push_str(separator);
-        }
-        text.push_str(block);
-        self.after_list_item = is_list_item;
-    }
+fn may_colour(properties: Node) -> bool {
+    properties.children().any(|property| matches!(property.name(), "shd" | "tblStyle"))
 }

@@ -1,54 +1,140 @@
-//! Turns elements into Markdown. Bold and italics are left out: they cost tokens and split phrases.
+//! Turns elements into Markdown.
 
+use std::collections::HashSet;
+
+use ego_tree::NodeId;
 use url::Url;
 
 use super::content::{Filter, plain_text};
-use super::tables;
+use super::lists::Count;
 use super::tree::{MAX_DEPTH, Node, NodeExt};
 use super::writer::Writer;
+use super::{controls, math, tables};
 use crate::Error;
-use crate::bounds::{self, MAX_TEXT_BYTES};
-use crate::markdown::table;
-
-/// A longer link is a tracker or inline data, and only its text is kept.
-const MAX_LINK_BYTES: usize = 2048;
+use crate::bounds::{self, Budget, MAX_TEXT_BYTES};
+use crate::markdown::{Grid, Script, Style, table};
+use crate::symbols::SymbolFont;
 
 pub struct Renderer<'a> {
-    filter: Filter,
+    pub filter: Filter,
     base: Option<&'a Url>,
-    writer: Writer,
+    pub without_link_targets: bool,
+    /// Elements that are rendered at another time.
+    pub skipped: HashSet<NodeId>,
+    /// Boxed, because it is set aside on the stack for each cell and superscript.
+    writer: Box<Writer>,
     depth: usize,
-    /// The size of the cells of the table in hand, which the writer has yet to see.
-    held: usize,
+    /// Counts the cells of tables, which are held until the table is whole.
+    budget: Budget,
+    failure: Option<Error>,
     in_link: bool,
-    in_list: bool,
+    /// The lists that are open.
+    lists: Vec<Count>,
 }
 
 impl<'a> Renderer<'a> {
     pub fn new(filter: Filter, base: Option<&'a Url>) -> Self {
-        Self { filter, base, writer: Writer::default(), depth: 0, held: 0, in_link: false, in_list: false }
+        let (skipped, writer, budget, failure, lists) = Default::default();
+        Self {
+            filter,
+            base,
+            without_link_targets: false,
+            skipped,
+            writer,
+            depth: 0,
+            budget,
+            failure,
+            in_link: false,
+            lists,
+        }
     }
 
-    pub fn render(mut self, parts: &[Node]) -> Result<String, Error> {
-        parts.iter().for_each(|part| self.node(*part));
-        bounds::check("its text", self.writer.size() + self.held, MAX_TEXT_BYTES)?;
-        Ok(self.writer.finish())
+    /// The text of `parts`, and where each anchor is in it.
+    pub fn render(&mut self, parts: &[Node]) -> Result<(String, Vec<(String, usize)>), Error> {
+        for part in parts {
+            self.node(*part);
+            self.writer.end_paragraph();
+        }
+        bounds::check_text(self.writer.size())?;
+        self.failure.take().map_or_else(|| Ok(std::mem::take(&mut self.writer).finish()), Err)
     }
 
     fn node(&mut self, node: Node) {
-        if let Some(text) = node.text() {
-            return self.writer.words(text);
-        }
-        if self.writer.size() + self.held > MAX_TEXT_BYTES || self.filter.drops(node) {
+        if !self.enter(node) {
             return;
+        }
+        let look = node.look();
+        let is_struck = look.is_struck || matches!(node.tag(), "del" | "s" | "strike");
+        self.depth += 1;
+        if is_struck {
+            self.writer.open_mark("~~", "~~".into());
+        }
+        match look.script {
+            Some(script) => self.script(node, script),
+            None => self.element(node),
+        }
+        if is_struck {
+            self.writer.close_mark();
+        }
+        self.depth -= 1;
+    }
+
+    /// Writes a node that needs no recursion. True if it is an element still to be rendered.
+    fn enter(&mut self, node: Node) -> bool {
+        if let Some(text) = node.text() {
+            self.writer.words(&SymbolFont::apply(node.parent().and_then(|parent| parent.look().font), text));
+            return false;
+        }
+        let is_over = self.writer.size() > MAX_TEXT_BYTES || self.failure.is_some();
+        if is_over || self.skipped.contains(&node.id()) || self.filter.drops(node) {
+            return false;
         }
         // Repairing misnested tags can make the tree deeper than the parser ever was.
         if self.depth > MAX_DEPTH {
-            return self.writer.words(&plain_text(node));
+            self.writer.words(&plain_text(node));
+            return false;
         }
-        self.depth += 1;
-        self.element(node);
-        self.depth -= 1;
+        let name = node.attribute("name").filter(|_| node.tag() == "a");
+        node.attribute("id").into_iter().chain(name).for_each(|id| self.writer.anchor(id));
+        self.apart(controls::icon_label(node));
+        true
+    }
+
+    fn formula(&mut self, node: Node) {
+        self.writer.keep_apart();
+        self.writer.words(&math::text(node));
+        if node.next_sibling().and_then(|next| next.text()).is_some_and(|it| it.starts_with(char::is_alphanumeric)) {
+            self.writer.keep_apart();
+        }
+    }
+
+    fn drawing(&mut self, node: Node) {
+        node.descendants().filter(|inner| inner.tag() == "text").for_each(|it| self.apart(Some(plain_text(it))));
+    }
+
+    /// The text of an element on one line, apart from the page's.
+    fn line_of(&mut self, node: Node, render: fn(&mut Self, Node)) -> String {
+        let page = std::mem::take(&mut self.writer);
+        self.writer.one_line = true;
+        render(self, node);
+        let (text, anchors) = std::mem::replace(&mut self.writer, page).finish();
+        anchors.iter().for_each(|(id, _)| self.writer.anchor(id));
+        text
+    }
+
+    /// Without a mark, 10² would read as 102.
+    fn script(&mut self, node: Node, script: Script) {
+        let (text, source) = (self.line_of(node, Self::element), plain_text(node));
+        let next = node.next_sibling().and_then(|next| next.text()?.chars().next());
+        self.writer.words(if source.starts_with(char::is_whitespace) { " " } else { "" });
+        // A link or a bracket sets a footnote's number apart already.
+        let is_apart = text.is_empty() || text.starts_with('[');
+        self.writer.verbatim(&if is_apart { text } else { script.mark(&text, next) });
+        self.writer.words(if source.ends_with(char::is_whitespace) { " " } else { "" });
+    }
+
+    fn apart(&mut self, text: Option<String>) {
+        text.into_iter().for_each(|text| self.writer.words(&format!(" {text} ")));
     }
 
     fn children(&mut self, node: Node) {
@@ -61,20 +147,14 @@ impl<'a> Renderer<'a> {
             "a" => self.link(node),
             "img" => self.image(node),
             "ul" | "ol" | "menu" => self.list(node),
-            "li" => self.item(node, "- ".into()),
+            "li" => self.item(node),
             "table" if !self.writer.one_line && tables::holds_data(node) => self.table(node),
             "pre" | "xmp" | "listing" | "plaintext" if !self.writer.one_line => self.code_block(node),
             "code" | "kbd" | "samp" | "pre" => self.code(node),
-            "del" | "s" | "strike" => self.marked(node, "~~", "~~".into()),
-            // Without a mark, 10² would read as 102.
-            "sup" if is_exponent(node) => self.marked(node, "^", String::new()),
             "rt" => self.marked(node, "(", ")".into()),
-            "math" if node.attribute("alttext").is_some() => {
-                self.writer.words(node.attribute("alttext").unwrap_or_default());
-            }
-            "input" if node.attribute("type") == Some("checkbox") && self.in_list => {
-                self.writer.words(if node.attribute("checked").is_some() { "[x] " } else { "[ ] " });
-            }
+            "math" => self.formula(node),
+            "input" | "select" => self.apart(controls::value(node)),
+            "svg" | "canvas" => self.drawing(node),
             "br" => self.writer.line_break(),
             "blockquote" => {
                 self.writer.end_paragraph();
@@ -86,11 +166,13 @@ impl<'a> Renderer<'a> {
             "div" | "dt" | "dd" | "tr" | "td" | "th" | "summary" | "figcaption" | "caption" | "legend" | "center" => {
                 self.between(node, Writer::end_line);
             }
-            "p" if self.in_list => self.between(node, Writer::end_line),
+            "button" => self.between(node, Writer::end_line),
+            "p" if !self.lists.is_empty() => self.between(node, Writer::end_line),
             "p" | "section" | "article" | "main" | "header" | "footer" | "aside" | "nav" | "dl" | "figure"
             | "table" | "details" | "address" | "form" | "fieldset" | "hr" | "dialog" | "textarea" => {
                 self.between(node, Writer::end_paragraph);
             }
+            _ if node.look().is_box => self.between(node, Writer::end_line),
             _ => self.children(node),
         }
     }
@@ -143,44 +225,32 @@ impl<'a> Renderer<'a> {
 
     /// Where a link leads, if that is somewhere else that a reader can go.
     fn target(&self, href: &str) -> Option<String> {
-        if href.is_empty() || href.starts_with('#') || href.len() > MAX_LINK_BYTES {
+        if href.is_empty() || href.starts_with('#') || self.without_link_targets {
             return None;
         }
         let target = match Url::options().base_url(self.base).parse(href) {
             Ok(url) if matches!(url.scheme(), "javascript" | "vbscript" | "data" | "blob" | "about") => return None,
             Ok(url) => String::from(url),
-            Err(url::ParseError::RelativeUrlWithoutBase) => href.replace(['\n', '\r', '\t'], ""),
+            Err(url::ParseError::RelativeUrlWithoutBase) => href.into(),
             Err(_) => return None,
         };
-        let mut target = target.replace(' ', "%20");
-        if target.matches('(').count() != target.matches(')').count() {
-            target = target.replace('(', "%28").replace(')', "%29");
-        }
-        (target.len() <= MAX_LINK_BYTES).then_some(target)
+        Style::link_to(&target).map(|target| target.to_string())
     }
 
     fn list(&mut self, node: Node) {
-        let in_list = std::mem::replace(&mut self.in_list, true);
-        let boundary = if in_list { Writer::end_line } else { Writer::end_paragraph };
-        let number_in = |node: Node, key| node.attribute(key).and_then(|value| value.trim().parse::<i64>().ok());
-        let mut number = number_in(node, "start").unwrap_or(1);
-        boundary(&mut self.writer);
-        for child in node.children() {
-            if node.tag() == "ol" && child.tag() == "li" && !self.filter.drops(child) {
-                number = number_in(child, "value").unwrap_or(number);
-                self.item(child, format!("{number}. "));
-                number = number.saturating_add(1);
-            } else {
-                self.node(child);
-            }
-        }
-        boundary(&mut self.writer);
-        self.in_list = in_list;
+        let boundary = if self.lists.is_empty() { Writer::end_paragraph } else { Writer::end_line };
+        self.lists.push(Count::of(node, self.filter));
+        self.between(node, boundary);
+        self.lists.pop();
     }
 
-    fn item(&mut self, node: Node, marker: String) {
+    fn item(&mut self, node: Node) {
+        let marker = self.lists.last_mut().map_or("- ".into(), |count| count.label(node));
         let rest = " ".repeat(marker.len());
         self.writer.end_line();
+        if self.writer.one_line && marker != "- " {
+            self.writer.words(&marker);
+        }
         self.writer.indent(marker, rest);
         self.children(node);
         self.writer.outdent();
@@ -215,28 +285,37 @@ impl<'a> Renderer<'a> {
     fn table(&mut self, node: Node) {
         self.writer.end_paragraph();
         node.children().filter(|child| child.tag() == "caption").for_each(|caption| self.node(caption));
-        let rows = tables::grid(node, self.filter, |cell| {
-            let page = std::mem::take(&mut self.writer);
-            self.writer.one_line = true;
-            self.node(cell);
-            let text = std::mem::replace(&mut self.writer, page).finish();
-            self.held += text.len();
-            text
-        });
-        if self.writer.size() + self.held <= MAX_TEXT_BYTES {
-            self.held = 0;
-            self.writer.block(table::lines(&rows).iter().map(String::as_str));
+        match self.grid(node) {
+            Ok(rows) => self.writer.block(table::lines(&rows).iter().map(String::as_str)),
+            Err(error) => self.failure = Some(error),
         }
+    }
+
+    fn grid(&mut self, table: Node) -> Result<Vec<Vec<String>>, Error> {
+        let (mut grid, filter) = (Grid::default(), self.filter);
+        for group in table.children().filter(|group| !filter.drops(*group)) {
+            for row in tables::rows(group).filter(|row| !filter.drops(*row)) {
+                row.attribute("id").into_iter().for_each(|id| self.writer.anchor(id));
+                grid.start_row(&mut self.budget)?;
+                for cell in tables::cells(row) {
+                    let span = |key| cell.attribute(key).and_then(|value| value.trim().parse().ok()).unwrap_or(1);
+                    let mut text = self.line_of(cell, Self::node);
+                    if text.is_empty() && !filter.drops(cell) {
+                        text = controls::cell_icon(cell).unwrap_or_default();
+                    }
+                    self.budget.spend(text.len())?;
+                    // A span of no rows is one to the end of the group.
+                    let rows = Some(span("rowspan")).filter(|rows| *rows > 0).unwrap_or(usize::MAX);
+                    grid.add(text, span("colspan"), rows, &mut self.budget)?;
+                }
+            }
+            grid.end_spans(&mut self.budget)?;
+        }
+        grid.finish(&mut self.budget)
     }
 }
 
 /// The sign beside a heading that links to it. Icon fonts keep theirs in the private use area.
 fn is_anchor_sign(text: &str) -> bool {
     text.chars().all(|sign| matches!(sign, '#' | '¶' | '§' | '🔗' | '↩' | '\u{FE0E}' | '\u{E000}'..='\u{F8FF}'))
-}
-
-/// Footnote links, ordinal endings and trade marks are raised too, but read well without a mark.
-fn is_exponent(node: Node) -> bool {
-    !node.descendants().any(|inner| inner.tag() == "a")
-        && !matches!(plain_text(node).trim(), "st" | "nd" | "rd" | "th" | "®" | "™")
 }

@@ -11,6 +11,7 @@ use html5ever::tokenizer::{BufferQueue, Tag, TagKind, Token, TokenSink, TokenSin
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
 use html5ever::{Attribute, LocalName, QualName, TokenizerResult};
 
+use super::css::Look;
 use crate::Error;
 
 /// Tags nested deeper are dropped and their text kept. The parser scans its open elements for most
@@ -23,29 +24,45 @@ const MAX_NODES: usize = 1_000_000;
 const ATTRIBUTES: &[&str] = &[
     "alt",
     "alttext",
+    "aria-controls",
+    "aria-expanded",
     "aria-hidden",
+    "aria-label",
     "checked",
     "class",
     "colspan",
     "content",
+    "data-bs-target",
+    "data-target",
+    "face",
     "hidden",
     "href",
     "http-equiv",
     "id",
+    "name",
     "open",
+    "popovertarget",
     "property",
+    "rel",
+    "reversed",
     "role",
     "rowspan",
+    "selected",
+    "shadowrootmode",
     "src",
     "start",
     "style",
+    "title",
     "type",
     "value",
 ];
 
 pub enum Data {
-    Element(QualName, Box<[Attribute]>),
+    Element(QualName, Box<[Attribute]>, Cell<Look>),
     Text(StrTendril),
+    /// The comments that React writes around a part of the page that may come late.
+    BoundaryStart,
+    BoundaryEnd,
     Other,
 }
 
@@ -56,27 +73,47 @@ pub trait NodeExt<'a> {
     fn tag(&self) -> &'a str;
     fn attribute(&self, name: &str) -> Option<&'a str>;
     fn text(&self) -> Option<&'a str>;
+    /// Whether one of `words` is in the element's class or id, as `menu` is in `top-menu`.
+    fn is_named(&self, words: &[&str]) -> bool;
+    fn look(&self) -> Look;
+    fn set_look(&self, look: Look);
 }
 
 impl<'a> NodeExt<'a> for Node<'a> {
     fn tag(&self) -> &'a str {
-        if let Data::Element(name, _) = self.value() { &name.local } else { "" }
+        if let Data::Element(name, ..) = self.value() { &name.local } else { "" }
     }
 
     fn attribute(&self, name: &str) -> Option<&'a str> {
-        let Data::Element(_, attributes) = self.value() else { return None };
+        let Data::Element(_, attributes, _) = self.value() else { return None };
         attributes.iter().find(|attribute| &*attribute.name.local == name).map(|attribute| &*attribute.value)
     }
 
     fn text(&self) -> Option<&'a str> {
         if let Data::Text(text) = self.value() { Some(text) } else { None }
     }
+
+    fn is_named(&self, words: &[&str]) -> bool {
+        let names = ["class", "id"].into_iter().filter_map(|key| self.attribute(key));
+        let mut own = names.flat_map(|name| name.split([' ', '\n', '\t', '-', '_']));
+        own.any(|word| words.iter().any(|known| known.eq_ignore_ascii_case(word)))
+    }
+
+    fn look(&self) -> Look {
+        if let Data::Element(.., look) = self.value() { look.get() } else { Look::default() }
+    }
+
+    fn set_look(&self, look: Look) {
+        if let Data::Element(.., own) = self.value() {
+            own.set(look);
+        }
+    }
 }
 
-pub fn parse(html: &str) -> Result<Tree<Data>, Error> {
+pub fn parse(html: &str, is_xhtml: bool) -> Result<Tree<Data>, Error> {
     let arena = Arena { tree: RefCell::new(Tree::new(Data::Other)), nodes: Cell::new(0) };
     let builder = TreeBuilder::new(arena, TreeBuilderOpts { scripting_enabled: false, ..Default::default() });
-    let is_xhtml = html.trim_start().starts_with("<?xml");
+    let is_xhtml = is_xhtml || html.trim_start().starts_with("<?xml");
     let tokenizer = Tokenizer::new(Bounded { builder, dropped: RefCell::default(), is_xhtml }, Default::default());
     let input = BufferQueue::default();
     input.push_back(html.into());
@@ -129,6 +166,14 @@ impl TokenSink for Bounded {
             Token::TagToken(tag) if !self.admits(&tag) => {
                 self.builder.process_token(Token::CharacterTokens(" ".into()), line)
             }
+            // In XHTML `<sup/>` is complete; as HTML it would hold the rest of its paragraph.
+            Token::TagToken(tag) if self.is_xhtml && tag.self_closing && !is_void(&tag.name) => {
+                let end = Tag { kind: TagKind::EndTag, self_closing: false, attrs: Vec::new(), ..tag.clone() };
+                match self.builder.process_token(Token::TagToken(Tag { self_closing: false, ..tag }), line) {
+                    TokenSinkResult::Continue => self.builder.process_token(Token::TagToken(end), line),
+                    switch => switch,
+                }
+            }
             token => self.builder.process_token(token, line),
         }
     }
@@ -136,6 +181,14 @@ impl TokenSink for Bounded {
     fn adjusted_current_node_present_but_not_in_html_namespace(&self) -> bool {
         self.builder.adjusted_current_node_present_but_not_in_html_namespace()
     }
+}
+
+/// Elements that have no end tag in HTML.
+fn is_void(tag: &str) -> bool {
+    matches!(
+        tag,
+        "area" | "base" | "br" | "col" | "embed" | "hr" | "img" | "input" | "link" | "meta" | "source" | "wbr"
+    )
 }
 
 #[derive(Default)]
@@ -195,18 +248,22 @@ impl TreeSink for Arena {
 
     fn elem_name<'a>(&'a self, target: &'a NodeId) -> Ref<'a, QualName> {
         Ref::map(self.tree.borrow(), |tree| match tree.get(*target).map(|node| node.value()) {
-            Some(Data::Element(name, _)) => name,
+            Some(Data::Element(name, ..)) => name,
             _ => unreachable!("the parser asks only for the names of elements"),
         })
     }
 
     fn create_element(&self, name: QualName, mut attributes: Vec<Attribute>, _: ElementFlags) -> NodeId {
         attributes.retain(|attribute| ATTRIBUTES.contains(&&*attribute.name.local));
-        self.create(Data::Element(name, attributes.into()))
+        self.create(Data::Element(name, attributes.into(), Cell::default()))
     }
 
-    fn create_comment(&self, _: StrTendril) -> NodeId {
-        self.create(Data::Other)
+    fn create_comment(&self, text: StrTendril) -> NodeId {
+        self.create(match &*text {
+            "$" | "$?" | "$!" | "$~" => Data::BoundaryStart,
+            "/$" => Data::BoundaryEnd,
+            _ => Data::Other,
+        })
     }
 
     fn create_pi(&self, _: StrTendril, _: StrTendril) -> NodeId {

@@ -33,6 +33,10 @@ pub struct Writer {
     space: bool,
     /// Inside a heading or a table cell, where a break can only be a space.
     pub one_line: bool,
+    /// Each id with the offset of its line. Those from `placed_anchors` on wait for the next word.
+    anchors: Vec<(String, usize)>,
+    placed_anchors: usize,
+    line_start: usize,
 }
 
 impl Writer {
@@ -40,8 +44,24 @@ impl Writer {
         self.text.len()
     }
 
-    pub fn finish(self) -> String {
-        self.text
+    /// The text, and where each anchor is in it.
+    pub fn finish(mut self) -> (String, Vec<(String, usize)>) {
+        self.place_anchors();
+        (self.text, self.anchors)
+    }
+
+    pub fn anchor(&mut self, id: &str) {
+        self.anchors.push((id.into(), 0));
+    }
+
+    fn place_anchors(&mut self) {
+        self.anchors[self.placed_anchors..].iter_mut().for_each(|(_, offset)| *offset = self.line_start);
+        self.placed_anchors = self.anchors.len();
+    }
+
+    /// Makes the next word start after a space, if the text so far ends in a letter or a digit.
+    pub fn keep_apart(&mut self) {
+        self.space |= self.text.ends_with(char::is_alphanumeric);
     }
 
     /// Adds running text, with its white space collapsed.
@@ -67,6 +87,7 @@ impl Writer {
             self.text.push(' ');
         }
         (self.breaks, self.space) = (0, false);
+        self.place_anchors();
         for mark in self.marks.iter_mut().filter(|mark| mark.progress == Progress::Waiting) {
             self.text.push_str(mark.open);
             mark.progress = Progress::Open;
@@ -83,6 +104,7 @@ impl Writer {
             }
             self.text.push('\n');
         }
+        self.line_start = self.text.len();
         let innermost = self.indents.len().saturating_sub(1);
         for (level, indent) in self.indents.iter_mut().enumerate() {
             match indent.first.take() {

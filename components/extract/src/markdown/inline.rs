@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use crate::Error;
+use crate::bounds::Budget;
+
 /// A longer link is a tracker or inline data, and only its text is kept.
 const MAX_LINK_BYTES: usize = 2048;
 
@@ -14,6 +17,15 @@ pub enum Script {
 }
 
 impl Script {
+    /// For text moved up by `percent` of its size. Less than a twentieth only adjusts a line.
+    pub fn by_shift(percent: f64) -> Self {
+        match percent {
+            5.0.. => Self::Raised,
+            ..=-5.0 => Self::Lowered,
+            _ => Self::Normal,
+        }
+    }
+
     /// `text` with the mark that keeps it apart from its neighbours: `^6`, `_2`, `^(n+1)`. `next` follows it.
     pub fn mark(self, text: &str, next: Option<char>) -> String {
         let sign = match self {
@@ -55,10 +67,21 @@ pub fn bracketed(text: &str) -> String {
 pub struct Style {
     pub script: Script,
     pub is_struck: bool,
+    /// White with nothing known to be behind it. It may still show, over a picture.
+    pub is_white: bool,
     pub link: Option<Rc<str>>,
 }
 
 impl Style {
+    /// The marks around text that no longer counts, or may not be seen.
+    fn withdrawal(&self) -> (&'static str, &'static str) {
+        match (self.is_struck, self.is_white) {
+            (_, true) => ("[White text: ", "]"),
+            (true, _) => ("~~", "~~"),
+            _ => ("", ""),
+        }
+    }
+
     /// A link's target as Markdown can hold it. None if it is not somewhere that a reader can go.
     pub fn link_to(target: &str) -> Option<Rc<str>> {
         let target = target.trim();
@@ -77,25 +100,56 @@ impl Style {
 #[derive(Default)]
 pub struct Inline {
     pieces: Vec<(Style, String)>,
+    /// The next text must not run into the last.
+    is_apart: bool,
 }
 
 impl Inline {
-    pub fn push(&mut self, text: &str, style: &Style) {
+    pub fn add(&mut self, text: &str, style: &Style, budget: &mut Budget) -> Result<(), Error> {
+        /// About what a piece takes beside its text.
+        const PIECE_COST_BYTES: usize = 16;
+        if text.is_empty() {
+            return Ok(());
+        }
+        if std::mem::take(&mut self.is_apart)
+            && let Some((_, last)) = self.pieces.last_mut()
+            && last.ends_with(char::is_alphanumeric)
+            && text.starts_with(char::is_alphanumeric)
+        {
+            last.push(' ');
+        }
         match self.pieces.last_mut() {
-            _ if text.is_empty() => {}
             Some((last, piece)) if last == style => piece.push_str(text),
             _ => {
+                budget.spend(PIECE_COST_BYTES + style.link.as_ref().map_or(0, |target| target.len()))?;
                 self.pieces.push((style.clone(), text.into()));
             }
         }
+        budget.spend(text.len())
+    }
+
+    /// Puts a space here if there would be a letter or a digit on both sides, as with 3 and the fraction 1/2.
+    pub fn keep_apart(&mut self) {
+        self.is_apart = true;
+    }
+
+    pub fn add_apart(&mut self, text: &str, budget: &mut Budget) -> Result<(), Error> {
+        self.keep_apart();
+        self.add(text, &Style::default(), budget)?;
+        self.keep_apart();
+        Ok(())
     }
 
     /// The line as Markdown, with no white space at its ends.
-    pub fn finish(self) -> String {
+    pub fn finish(mut self) -> String {
+        // A line that is moved as a whole has no neighbour to be kept apart from.
+        if self.pieces.windows(2).all(|pair| pair[0].0.script == pair[1].0.script) {
+            self.pieces.iter_mut().for_each(|(style, _)| style.script = Script::Normal);
+        }
         let mut line = String::new();
         for linked in self.pieces.chunk_by(|one, next| one.0.link == next.0.link) {
             let mut label = String::new();
-            for struck in linked.chunk_by(|one, next| one.0.is_struck == next.0.is_struck) {
+            for struck in linked.chunk_by(|one, next| one.0.withdrawal() == next.0.withdrawal()) {
                 let mut words = String::new();
                 for (index, (style, text)) in struck.iter().enumerate() {
                     let following = struck.get(index + 1).filter(|(next, _)| next.script == Script::Normal);
@@ -103,11 +157,8 @@ impl Inline {
                     let next = next.filter(|_| !text.ends_with(char::is_whitespace));
                     wrap(&mut words, text, |core| style.script.mark(core, next));
                 }
-                wrap(
-                    &mut label,
-                    &words,
-                    |core| if struck[0].0.is_struck { format!("~~{core}~~") } else { core.into() },
-                );
+                let (open, close) = struck[0].0.withdrawal();
+                wrap(&mut label, &words, |core| format!("{open}{core}{close}"));
             }
             wrap(&mut line, &label, |core| match &linked[0].0.link {
                 // An address that is written out, or a line of one, needs no second copy.

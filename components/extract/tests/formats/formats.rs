@@ -1,6 +1,6 @@
 //! Telling formats apart, and choosing pages.
 
-use toolcrib_extract::{Format, Location, Pages, media_type};
+use toolcrib_extract::{Format, Location, Options, Pages, media_type, read};
 
 use crate::{sample_bytes, sample_pages};
 
@@ -36,4 +36,34 @@ fn parts_carry_their_pages() {
     assert_eq!((document.page_count, &document.parts[0].location), (Some(3), &Some(Location::Page(3))));
     assert_eq!(document.text(), "[Page 3]\nClosing words.");
     assert!(sample_pages("minutes.docx", "1").unwrap_err().to_string().contains("no fixed pages"));
+}
+
+#[test]
+fn an_archive_is_known_by_what_it_holds() {
+    for name in ["tank.docx", "tank.odt", "tank.epub", "tank.rtf", "harvest.pptx"] {
+        assert_eq!(Format::detect(&sample_bytes(name), "download.pdf"), Format::by_name(name), "{name}");
+    }
+    assert_eq!(Format::detect(&crate::docx::archive(&[("notes.txt", b"Hi")]), "a.zip"), None);
+}
+
+#[test]
+fn one_document_reads_the_same_in_each_format() {
+    let expected = "# Tank\n\nIt holds 10^6 litres of H_2O at the café, for ~~80~~65 €. \
+        See [the plan](https://example.org/plan). Привет, 北京.\n\n## Steps\n\n7. Rinse\n   a. Lid\n   b. Tap\n8. Dry\n\n\
+        | Barn | Crop | Crop |\n| --- | --- | --- |\n| North | oats | 4 |\n| North | rye | 2 |\n\nThe end.";
+    for name in ["tank.html", "tank.docx", "tank.odt", "tank.rtf"] {
+        let (bytes, format) = (sample_bytes(name), Format::by_name(name).unwrap());
+        let document = read(&bytes, format, &Options::default()).unwrap();
+        assert_eq!((document.title.as_deref(), &*document.text()), (Some("Tank report"), expected), "{name}");
+        let bare = read(&bytes, format, &Options { without_link_targets: true, ..Options::default() }).unwrap();
+        assert_eq!(bare.text(), expected.replace("[the plan](https://example.org/plan)", "the plan"), "{name}");
+    }
+}
+
+#[test]
+fn damage_gives_text_or_an_error_and_never_a_panic() {
+    for name in ["tank.html", "tank.rtf", "tank.eml", "tank.epub", "unread-format.pptx", "form.pdf", "cjk.pdf"] {
+        let read = |bytes: Vec<u8>| crate::read_as(Format::by_name(name).unwrap(), &bytes).ok();
+        assert!(crate::damaged_copies(&sample_bytes(name), 100).filter_map(read).count() > 0, "{name}");
+    }
 }

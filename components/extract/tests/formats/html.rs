@@ -5,12 +5,12 @@ fn read(bytes: &[u8], charset: Option<&str>, url: Option<&str>) -> Result<Docume
     toolcrib_extract::read(bytes, Format::Html, &Options { charset, url, ..Options::default() })
 }
 
-fn text(page: &str) -> String {
+pub fn text(page: &str) -> String {
     read(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap().text()
 }
 
 #[test]
-fn a_page_keeps_its_content_and_loses_its_furniture() {
+fn a_page_keeps_its_content_and_loses_its_navigation() {
     let page = r##"<title> Boilers &amp;
         more </title><style>p { color: red }</style><script>let a = "<p>code</p>"</script>
         <header><a href="/">Logo</a></header><nav><a href="/a">Home</a></nav>
@@ -22,7 +22,8 @@ fn a_page_keeps_its_content_and_loses_its_furniture() {
         <div class="menu">Soup of the day</div><aside>Adverts</aside><footer>Imprint</footer>"##;
     let extracted = read(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap();
     assert_eq!(extracted.title.as_deref().unwrap(), "Boilers & more");
-    let expected = "# Service\n\nDue in March, see [the plan](https://site.test/plan?a=1&b=2).\n\nSoup of the day";
+    let expected = "# Service\n\nDue in March, see [the plan](https://site.test/plan?a=1&b=2).\n\nIcon\nSoup of the day\
+        \n\n[Rest of the page]\n\n[Logo](https://site.test/)\n\nAdverts\n\nImprint";
     assert_eq!(extracted.text(), expected);
 }
 
@@ -30,7 +31,7 @@ fn a_page_keeps_its_content_and_loses_its_furniture() {
 fn the_main_landmark_is_used_only_when_it_holds_most_of_the_text() {
     let article = "<article><header>By Ann</header><p>The whole long story.</p><aside>A note</aside></article>";
     let page = format!("<div>Sale</div><h1>News</h1><main>{article}</main>");
-    assert_eq!(text(&page), "# News\n\nBy Ann\n\nThe whole long story.\n\nA note");
+    assert_eq!(text(&page), "# News\n\nBy Ann\n\nThe whole long story.\n\nA note\n\n[Rest of the page]\n\nSale");
     assert_eq!(text("<main>Hi</main><p>The whole long story."), "Hi\n\nThe whole long story.");
 }
 
@@ -73,7 +74,7 @@ fn a_refresh_names_its_target_in_any_spelling() {
 fn table_cells_stay_under_their_headers() {
     let page = "<table><caption>Parts</caption><tr><th>Kind<th colspan=2>Price<th>Note\
         <tr><td rowspan=2>Valve<td>1<td>a|b<td rowspan=2>Old<tr><td><p>2<p>3<td></table>";
-    let expected = "Parts\n\n| Kind | Price |  | Note |\n| --- | --- | --- | --- |\n\
+    let expected = "Parts\n\n| Kind | Price | Price | Note |\n| --- | --- | --- | --- |\n\
         | Valve | 1 | a\\|b | Old |\n| Valve | 2 3 |  | Old |";
     assert_eq!(text(page), expected);
 }

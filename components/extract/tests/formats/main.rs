@@ -2,13 +2,23 @@
 
 mod charsets;
 mod docx;
+mod email;
+mod epub;
 mod formats;
 mod html;
+mod html_meaning;
+mod odt;
 mod pdf;
 mod pdf_layout;
 mod pdf_scans;
+mod pptx;
+mod rtf;
 
 use toolcrib_extract::{Document, Error, Format, Options};
+
+fn read_as(format: Format, bytes: &[u8]) -> Result<String, Error> {
+    toolcrib_extract::read(bytes, format, &Options::default()).map(|document| document.text())
+}
 
 fn sample_bytes(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/samples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()

@@ -96,3 +96,8 @@ fn a_hyphen_that_belongs_to_the_word_is_kept() {
         assert_eq!(placed(&[(72, 0, first), (72, 1, second)]), expected);
     }
 }
+
+#[test]
+fn indented_lines_are_not_a_second_column() {
+    assert_eq!(placed(&[(110, 0, "a;"), (110, 1, "b;"), (72, 2, "}"), (72, 3, "END")]), "a;\nb;\n}\nEND");
+}

@@ -1,11 +1,17 @@
-"""Writes the samples in this folder, so that the readers are tested on files that other software made.
+"""Writes some of the samples in this folder, so that the readers are tested on files that other software made.
 
-Needs reportlab, pypdf, cryptography and python-docx. The samples are committed; tests do not run this.
+Needs reportlab, pypdf, cryptography, python-docx, python-pptx and LibreOffice. The samples are committed; tests do
+not run this. The other samples were written directly, each to show one way of misreading a document.
 """
 
+import subprocess
 from pathlib import Path
 
 import docx
+import pptx
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+from pptx.util import Cm
 from pypdf import PdfWriter
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
@@ -56,8 +62,44 @@ def write_minutes() -> None:
     document.save(str(HERE / "minutes.docx"))
 
 
+def write_harvest() -> None:
+    deck = pptx.Presentation()
+    crops, barns, hidden, _ = (deck.slides.add_slide(deck.slide_layouts[layout]) for layout in (1, 5, 6, 6))
+    crops.shapes.title.text, barns.shapes.title.text = "Harvest", "Barns"
+    body = crops.placeholders[1].text_frame
+    body.text = "Oats"
+    item = body.add_paragraph()
+    item.level = 1
+    for text in ("10", "6", " grains"):
+        item.add_run().text = text
+    item.runs[1].font._element.set("baseline", "30000")
+    crops.notes_slide.notes_text_frame.text = "Speak slowly"
+
+    table = barns.shapes.add_table(3, 2, Cm(1), Cm(4), Cm(9), Cm(4)).table
+    for index, text in enumerate(("Barn", "Crop", "North", "oats", "", "rye")):
+        table.cell(index // 2, index % 2).text = text
+    table.cell(1, 0).merge(table.cell(2, 0))
+    data = CategoryChartData()
+    data.categories = ["May", "June"]
+    data.add_series("Tonnes", (4, 2.5))
+    barns.shapes.add_chart(XL_CHART_TYPE.COLUMN_CLUSTERED, Cm(12), Cm(4), Cm(9), Cm(9), data)
+
+    hidden.element.set("show", "0")
+    for top, text in ((9, "Below"), (2, "Above")):
+        hidden.shapes.add_textbox(Cm(1), Cm(top), Cm(9), Cm(2)).text_frame.text = text
+    deck.save(str(HERE / "harvest.pptx"))
+
+
+def convert_tank() -> None:
+    for kind in ("odt:writer8", "rtf", "docx:MS Word 2007 XML", "epub"):
+        command = ["soffice", "--headless", "--infilter=HTML (StarWriter)", "--convert-to", kind, "tank.html"]
+        subprocess.run(command, cwd=HERE, check=True)
+
+
 if __name__ == "__main__":
     write_report()
     write_encrypted("locked.pdf", "secret")
     write_encrypted("restricted.pdf", "")
     write_minutes()
+    write_harvest()
+    convert_tank()

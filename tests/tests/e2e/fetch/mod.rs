@@ -1,8 +1,12 @@
 //! `fetch_url_text`, against sites on loopback.
 
 mod corporate;
+mod documents;
+mod downloads;
+mod long_pages;
 mod pages;
 mod refusals;
+mod robots;
 
 use axum::Router;
 use axum::response::IntoResponse;
@@ -19,9 +23,14 @@ struct Site {
 
 impl Site {
     async fn start(pages: impl IntoIterator<Item = (&str, MethodRouter)>) -> Self {
+        Self::configured("", pages).await
+    }
+
+    /// `config` follows the grants of `fetch`, in its table.
+    async fn configured(config: &str, pages: impl IntoIterator<Item = (&str, MethodRouter)>) -> Self {
         let routes = pages.into_iter().fold(Router::new(), |routes, (path, page)| routes.route(path, page));
         let (mock, home) = (Mock::start(routes).await, Home::new());
-        home.configure(&format!("[components.fetch]\ntimeout = '5m'\nnet = ['public', '{}']", mock.url));
+        home.configure(&format!("[components.fetch]\ntimeout = '5m'\nnet = ['public', '{}']\n{config}", mock.url));
         Self { client: home.serve().await, mock, home }
     }
 
@@ -31,6 +40,20 @@ impl Site {
 
     async fn page(&self, path: &str) -> Value {
         self.client.ok("fetch_url_text", self.url(path)).await
+    }
+
+    fn with(&self, path: &str, mut arguments: Value) -> Value {
+        arguments["url"] = self.url(path)["url"].take();
+        arguments
+    }
+
+    async fn page_with(&self, path: &str, arguments: Value) -> Value {
+        self.client.ok("fetch_url_text", self.with(path, arguments)).await
+    }
+
+    /// The paths that the site has been asked for.
+    fn requests(&self) -> Vec<String> {
+        self.mock.received().into_iter().map(|request| request.target).collect()
     }
 
     async fn error(&self, path: &str) -> String {

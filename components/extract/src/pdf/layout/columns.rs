@@ -148,7 +148,8 @@ fn are_columns(runs: &[Run], edge: f64) -> bool {
     let both = |test| most(&left, test) && most(&right, test);
     let is_prose = both(|line| line.bytes >= MIN_PROSE_BYTES && line.has_letters);
 
-    if fewest < 2 {
+    // Indented lines are above or below the others, and not beside them.
+    if fewest < 2 || left[0].y.max(right[0].y) >= left[left.len() - 1].y.min(right[right.len() - 1].y) {
         return false;
     }
     if switches > 1 + fewest / 5 {

@@ -14,6 +14,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::drawing::Drawing;
 use crate::Error;
+use crate::bounds::Budget;
 use crate::markdown::table;
 use hyphens::Hyphens;
 use rows::Row;
@@ -26,11 +27,11 @@ const CELL_GAP: f64 = 0.8;
 const PARAGRAPH_GAP: f64 = 1.7;
 
 pub fn text(drawing: &Drawing) -> Result<String, Error> {
-    let mut regions = Vec::new();
+    let (mut regions, mut budget) = (Vec::new(), Budget::default());
     for runs in runs::by_direction(drawing) {
         let is_backwards = bidi::is_mostly_backwards(runs.iter().map(|run| run.text.as_str()));
         for region in columns::regions(runs, is_backwards) {
-            regions.push((rows::rows(region, &drawing.links, is_backwards)?, is_backwards));
+            regions.push((rows::rows(region, &drawing.links, is_backwards, &mut budget)?, is_backwards));
         }
     }
     let hyphens = Hyphens::new(regions.iter().flat_map(|(rows, _)| rows));

@@ -4,8 +4,9 @@ use hayro_font::kurbo::Rect;
 
 use super::runs::Run;
 use super::{CELL_GAP, WORD_GAP, bidi};
+use crate::Error;
+use crate::bounds::Budget;
 use crate::markdown::{Inline, Script, Style};
-use crate::{Error, bounds};
 
 /// Superscripts rise by less than this.
 const LINE_GAP: f64 = 0.6;
@@ -36,7 +37,12 @@ impl Row {
 }
 
 /// The lines of `runs`, which are sorted from top to bottom.
-pub fn rows(runs: Vec<Run>, links: &[(Rect, String)], page_is_backwards: bool) -> Result<Vec<Row>, Error> {
+pub fn rows(
+    runs: Vec<Run>,
+    links: &[(Rect, String)],
+    page_is_backwards: bool,
+    budget: &mut Budget,
+) -> Result<Vec<Row>, Error> {
     // Each line, with the index of the run whose baseline is the line's.
     let mut lines: Vec<(usize, Vec<Run>)> = Vec::new();
     for run in runs {
@@ -51,12 +57,8 @@ pub fn rows(runs: Vec<Run>, links: &[(Rect, String)], page_is_backwards: bool) -
             _ => lines.push((0, vec![run])),
         }
     }
-    let mut size = 0;
-    let row = |(main, line): (usize, Vec<Run>)| {
-        let row = row(line[main].y, line[main].size, line, links, page_is_backwards);
-        size += row.cells.iter().map(|cell| cell.text.len()).sum::<usize>();
-        bounds::check_text(size).map(|()| row)
-    };
+    let row =
+        |(main, line): (usize, Vec<Run>)| row(line[main].y, line[main].size, line, links, page_is_backwards, budget);
     lines.into_iter().map(row).collect()
 }
 
@@ -65,7 +67,14 @@ fn shares_line(main: &Run, run: &Run) -> bool {
     run.y - main.y <= (LINE_GAP * main.size.max(run.size)).min(main.size.min(run.size))
 }
 
-fn row(y: f64, size: f64, mut runs: Vec<Run>, links: &[(Rect, String)], page_is_backwards: bool) -> Row {
+fn row(
+    y: f64,
+    size: f64,
+    mut runs: Vec<Run>,
+    links: &[(Rect, String)],
+    page_is_backwards: bool,
+    budget: &mut Budget,
+) -> Result<Row, Error> {
     runs.sort_by(|one, other| one.x0.total_cmp(&other.x0));
     // Some writers make bold text, or a shadow, by printing twice.
     runs.dedup_by(|run, first| {
@@ -80,7 +89,7 @@ fn row(y: f64, size: f64, mut runs: Vec<Run>, links: &[(Rect, String)], page_is_
     for (index, run) in runs.iter().enumerate() {
         reach = reach.max(run.x1);
         if runs.get(index + 1).is_none_or(|next| next.x0 - reach >= CELL_GAP * run.size.max(next.size)) {
-            let text = cell_text(&runs[start..=index], links, has_backwards.then_some(is_backwards));
+            let text = cell_text(&runs[start..=index], links, has_backwards.then_some(is_backwards), budget)?;
             cells.push(Cell { text, x0: runs[start].x0, x1: reach });
             start = index + 1;
         }
@@ -92,7 +101,7 @@ fn row(y: f64, size: f64, mut runs: Vec<Run>, links: &[(Rect, String)], page_is_
         (label.text, label.x1) = (format!("{} {}", label.text, item.text), item.x1);
         cells.pop();
     }
-    Row { cells, y, size, is_backwards }
+    Ok(Row { cells, y, size, is_backwards })
 }
 
 fn is_list_label(text: &str) -> bool {
@@ -104,7 +113,12 @@ fn is_list_label(text: &str) -> bool {
 }
 
 /// `direction` is none for a line with no Hebrew or Arabic, and else says whether it is read from the right.
-fn cell_text(runs: &[Run], links: &[(Rect, String)], direction: Option<bool>) -> String {
+fn cell_text(
+    runs: &[Run],
+    links: &[(Rect, String)],
+    direction: Option<bool>,
+    budget: &mut Budget,
+) -> Result<String, Error> {
     let mut pieces: Vec<(Style, String)> = Vec::new();
     // A footnote opens with its raised number.
     let mut base = runs.get(1).filter(|second| second.size * 0.85 > runs[0].size).unwrap_or(&runs[0]);
@@ -126,7 +140,7 @@ fn cell_text(runs: &[Run], links: &[(Rect, String)], direction: Option<bool>) ->
             text.push(' ');
         }
         let link = run.kind.link.and_then(|index| Style::link_to(&links[index].1));
-        let style = Style { script, is_struck: run.kind.is_struck, link };
+        let style = Style { script, is_struck: run.kind.is_struck, link, ..Style::default() };
         match pieces.last_mut() {
             Some((last, text)) if *last == style => text.push_str(&run.text),
             _ => pieces.push((style, run.text.clone())),
@@ -140,8 +154,8 @@ fn cell_text(runs: &[Run], links: &[(Rect, String)], direction: Option<bool>) ->
         }
     }
     let mut line = Inline::default();
-    pieces.iter().for_each(|(style, text)| line.push(text, style));
-    line.finish()
+    pieces.iter().try_for_each(|(style, text)| line.add(text, style, budget))?;
+    Ok(line.finish())
 }
 
 fn script(run: &Run, base: &Run, gap: f64) -> Script {
