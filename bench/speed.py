@@ -13,6 +13,7 @@ import calls
 import documents
 import footprint
 import paging
+import pdf
 import python
 import search
 from figures import HEADING, Figure
@@ -44,7 +45,8 @@ def main() -> None:
     for flag in ("binary", "guests", "peers", "tools"):
         parser.add_argument(f"--{flag}", type=Path, required=True)
     parser.add_argument("--chart", type=Path, help="where to save a chart of the round trips")
-    parser.add_argument("groups", nargs="*", help="some of: calls files spinning start idle search documents python paging")
+    names = "calls files spinning start idle search documents pdf python paging"
+    parser.add_argument("groups", nargs="*", help=f"some of: {names}")
     options = parser.parse_args()
     binary, guests, peers, tools = options.binary, options.guests, options.peers, options.tools
 
@@ -79,6 +81,7 @@ def main() -> None:
             "idle": lambda: footprint.idling(home("idle", footprint.OFFLINE)),
             "search": lambda: rows(search.measure),
             "documents": lambda: rows(documents.measure),
+            "pdf": lambda: pdf.reading(binary, scratch),
             "python": lambda: rows(python.measure),
             "paging": lambda: paging.measure(home),
         }

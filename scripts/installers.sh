@@ -62,6 +62,14 @@ need_python() {
     PATH=$prefix/bin:$PATH
 }
 
+# need_cargo CRATE VERSION: builds a program from its crate into $TOOLS/cargo-CRATE, and puts it on the PATH.
+need_cargo() {
+    local prefix=$TOOLS/cargo-$1
+    cargo install --quiet --locked --debug --root "$prefix" --target-dir "$prefix/build" "$1@$2"
+    rm -rf "$prefix/build"
+    PATH=$prefix/bin:$PATH
+}
+
 # component PACKAGE: builds a package of components/, and prints the path of its .wasm file.
 component() {
     (cd "$ROOT/components" &&

@@ -1,0 +1,24 @@
+"""Writes the samples of the readers' tests into a folder of seeds for each fuzz target: seed.py FOLDER."""
+
+import sys
+from pathlib import Path
+from zipfile import ZipFile, is_zipfile
+
+SAMPLES = Path(__file__).parent.parent / "tests" / "samples"
+TARGETS = {".eml": "email", ".html": "html", ".pdf": "pdf", ".rtf": "rtf"}
+# Long parts that no reader opens.
+UNREAD = ("theme", "slideLayout", "Master", "settings", "Effects", "humbnail", ".xlsx", ".bin")
+
+
+def unpacked(sample: Path) -> bytes:
+    """In the form that targets/archive.rs takes."""
+    with ZipFile(sample) as archive:
+        names = [name for name in archive.namelist() if not any(word in name for word in UNREAD)]
+        return b"\0".join(name.encode() + b"\n" + archive.read(name) for name in names)
+
+
+for sample in SAMPLES.iterdir():
+    if target := "archive" if is_zipfile(sample) else TARGETS.get(sample.suffix):
+        folder = Path(sys.argv[1]) / target
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / sample.name).write_bytes(unpacked(sample) if target == "archive" else sample.read_bytes())
