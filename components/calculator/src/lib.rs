@@ -31,7 +31,7 @@ fn calculate(
 /// start counts and the end does not; an earlier end gives negative counts. For other arithmetic
 /// use calculate.
 ///
-/// Reads ISO 8601, spellings with one meaning such as `3 March 2026 2:30 pm`, and `today` or `now`
+/// Reads ISO 8601, spellings with one meaning such as `3 March 2026 2:30 pm`, logs' timestamps, and `today` or `now`
 /// (in UTC), in the Gregorian years 1 to 9999. Give time zones as offsets.
 #[tool(read_only)]
 fn date_difference(

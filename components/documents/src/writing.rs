@@ -116,14 +116,14 @@ pub fn delete_document(
     Ok(Deleted { id: id.into(), title })
 }
 
-/// Makes a workspace file or folder searchable with search_documents: Markdown, text, HTML, PDF, docx, and
-/// JSON or JSON Lines records with `title` and `content` or `text`, as `toolcrib export` writes. Importing
-/// again updates and never duplicates: a record is known by its `id` or `_id`, else by its path and position.
-/// If `complete` is false or the call is cut off, call again to resume. Use add_document for text that is not in
-/// a file.
+/// Makes a workspace file or folder searchable with search_documents: Markdown, text, HTML, the documents that
+/// read_file reads, and JSON or JSON Lines records with `title` and `content` or `text`, as `toolcrib export` writes.
+/// Importing again updates and never duplicates: a record is known by its `id` or `_id`, else by its path and
+/// position. If `complete` is false or the call is cut off, call again to resume. Use add_document for text that is
+/// not in a file.
 ///
-/// Limits: 5,000,000 characters per document, 32 MiB per record, 20 MiB per HTML file, 64 MiB per other
-/// file except JSON, which may have any size, and folders 32 deep.
+/// Limits: 5,000,000 characters per document, 32 MiB per record, 20 to 100 MiB per file by format (JSON may have any
+/// size), and folders 32 deep.
 #[tool(destructive, idempotent)]
 pub fn import_documents(
     /// A file or folder; a relative path starts at the workspace. Hidden files and node_modules inside a

@@ -1,4 +1,6 @@
-//! Tells text from binary data, and decodes it. Every tool decodes here, so a file reads the same in all of them.
+//! Turns bytes into text, with chardetng and encoding_rs. Every tool decodes here, so a file reads the same in all.
+//!
+//! The rest is for files that those crates misread: UTF-32, UTF-16 with no mark, and UTF-8 with a damaged byte.
 
 mod stream;
 
@@ -178,60 +180,6 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
 }
 
 /// Controls that text does not use. Logs hold bells, backspaces and escapes; DOS files end in Ctrl-Z.
-fn is_control(letter: char) -> bool {
+pub(crate) fn is_control(letter: char) -> bool {
     matches!(letter, '\0'..='\x06' | '\x0E'..='\x19' | '\x1C'..='\x1F')
-}
-
-/// Whether [`decode`] would give nonsense. A PDF counts as binary even when it is all ASCII.
-pub fn looks_binary(bytes: &[u8]) -> bool {
-    if binary_kind(bytes).is_some() {
-        return true;
-    }
-    let head = &bytes[..bytes.len().min(SNIFF_BYTES)];
-    let has_nul = head.contains(&0);
-    if (!has_nul && str::from_utf8(bytes).is_ok()) || Charset::sniff(head, None).is_some() {
-        return false;
-    }
-    let controls = |part: &[u8]| part.iter().filter(|byte| **byte != 0 && is_control(char::from(**byte))).count();
-    // Fixed-width exports and crashed loggers leave NULs in good text, so a few NULs alone prove nothing.
-    let nuls = head.iter().filter(|byte| **byte == 0).count();
-    if has_nul && (nuls * 4 > head.len() || controls(head) * 100 > head.len()) {
-        return true;
-    }
-    // One byte in ten of compressed data is a control. Some formats open with pages of XML, so all of it counts too.
-    ((nuls + controls(head)) * 30 > head.len() || controls(bytes) * 30 > bytes.len()) && !is_mostly_utf8(bytes)
-}
-
-/// The media type of a well-known binary format, by its first bytes.
-pub fn binary_kind(bytes: &[u8]) -> Option<&'static str> {
-    const SIGNATURES: &[(&[u8], &str)] = &[
-        (b"\x89PNG\r\n", "image/png"),
-        (b"\xFF\xD8\xFF", "image/jpeg"),
-        (b"GIF87a", "image/gif"),
-        (b"GIF89a", "image/gif"),
-        (b"PK\x03\x04", "application/zip"),
-        (b"\x1F\x8B\x08", "application/gzip"),
-        (b"\x28\xB5\x2F\xFD", "application/zstd"),
-        (b"\xD0\xCF\x11\xE0", "application/x-ole-storage"),
-        (b"\x7FELF", "application/x-executable"),
-        (b"\0asm", "application/wasm"),
-        (b"SQLite format 3\0", "application/vnd.sqlite3"),
-    ];
-    if is_pdf(bytes) {
-        return Some("application/pdf");
-    }
-    if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") {
-        return Some("image/webp");
-    }
-    SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)).map(|(_, kind)| *kind)
-}
-
-/// Readers allow a kilobyte of junk before the header, and scripts that serve PDFs do emit some.
-/// A text that merely mentions the header does not end as a PDF does.
-fn is_pdf(bytes: &[u8]) -> bool {
-    const SLACK: usize = 1024;
-    let holds = |part: &[u8], mark: &[u8]| part.windows(mark.len()).any(|window| window == mark);
-    let (head, tail) = (&bytes[..bytes.len().min(SLACK)], &bytes[bytes.len().saturating_sub(SLACK)..]);
-    head.trim_ascii_start().starts_with(b"%PDF-")
-        || (holds(head, b"%PDF-") && holds(tail, b"startxref") && tail.trim_ascii_end().ends_with(b"%%EOF"))
 }

@@ -14,13 +14,15 @@
 //! A reader gives what a person sees in the document, or says in a note what is missing. A panic aborts a guest,
 //! so odd input must end in an [`Error`].
 
+mod binary;
 pub mod charset;
 mod error;
 mod media;
 
-pub use charset::{binary_kind, decode, looks_binary};
+pub use binary::looks_binary;
+pub use charset::decode;
 pub use error::Error;
-pub use media::media_type;
+pub use media::{media_type, media_type as binary_kind};
 
 #[cfg(feature = "documents")]
 mod archive;

@@ -195,6 +195,12 @@ impl File {
         self.blocks_from(0)
     }
 
+    /// All the blocks, given the first.
+    pub fn blocks_after(&self, head: Vec<u8>) -> impl Iterator<Item = Result<Vec<u8>>> {
+        let rest = (head.len() == FIRST_BLOCK_BYTES).then(|| self.blocks_from(FIRST_BLOCK_BYTES as u64));
+        [Ok(head)].into_iter().chain(rest.into_iter().flatten())
+    }
+
     /// The bytes from an offset on. A short block is the last, as it is for any regular file,
     /// which saves a read per file.
     pub fn blocks_from(&self, offset: u64) -> impl Iterator<Item = Result<Vec<u8>>> {

@@ -2,6 +2,7 @@
 
 mod data;
 mod disk;
+mod document;
 mod find;
 mod media;
 mod paths;

@@ -14,30 +14,25 @@ pub enum Media {
 
 pub fn identify(head: &[u8]) -> Option<Media> {
     use Media::{Audio, Image, Other, Zip};
-    let starts = |magic: &[u8]| head.starts_with(magic);
-    let riff = |form: &[u8]| starts(b"RIFF") && head.get(8..12) == Some(form);
-    // Some signatures are plain letters, with which a text may begin too.
-    let binary = head.contains(&0);
-    Some(match () {
-        () if starts(b"\x89PNG\r\n\x1a\n") => Image("image/png"),
-        () if starts(b"\xff\xd8\xff") => Image("image/jpeg"),
-        () if binary && (starts(b"GIF87a") || starts(b"GIF89a")) => Image("image/gif"),
-        () if riff(b"WEBP") => Image("image/webp"),
-        () if riff(b"WAVE") => Audio("audio/wav"),
-        () if binary && (starts(b"ID3\x03") || starts(b"ID3\x04") || starts(b"\xff\xfb")) => Audio("audio/mpeg"),
-        () if starts(b"OggS\0") => Audio("audio/ogg"),
-        () if binary && starts(b"fLaC") => Audio("audio/flac"),
-        () if starts(b"PK\x03\x04") => Zip,
-        () if starts(b"%PDF-") => Other("a PDF. Use import_documents on it, then get_document"),
-        () if starts(b"SQLite format 3\0") => Other("a SQLite database. Use query_sql with its path as the database"),
-        () if starts(b"\xd0\xcf\x11\xe0") => {
+    if head.starts_with(b"PK\x03\x04") {
+        return Some(Zip);
+    }
+    Some(match toolcrib_extract::media_type(head)? {
+        kind @ ("image/png" | "image/jpeg" | "image/gif" | "image/webp") => Image(kind),
+        "audio/mpeg" => Audio("audio/mpeg"),
+        "audio/x-wav" => Audio("audio/wav"),
+        "audio/x-flac" => Audio("audio/flac"),
+        "audio/ogg" | "audio/opus" => Audio("audio/ogg"),
+        "application/pdf" => Other("a PDF, not plain text"),
+        "application/vnd.sqlite3" => Other("a SQLite database. Use query_sql with its path as the database"),
+        "application/x-ole-storage" => {
             Other("an old or password-protected Office file. Save it as xlsx, docx or CSV, with no password")
         }
-        () if starts(b"\x1f\x8b") => Other("compressed with gzip. Unpack it first"),
-        () if starts(b"II*\0") || starts(b"MM\0*") || (starts(b"BM") && head.get(6..10) == Some(&[0; 4])) => {
-            Other("a TIFF or BMP image, which models cannot view. Convert it to PNG or JPEG")
+        "application/gzip" => Other("compressed with gzip. Unpack it first"),
+        "image/tiff" | "image/bmp" | "image/heif" | "image/avif" => {
+            Other("an image in a format that models cannot view. Convert it to PNG or JPEG")
         }
-        () => return None,
+        _ => return None,
     })
 }
 

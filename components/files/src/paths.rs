@@ -8,7 +8,6 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::Result;
 use crate::disk::{self, ErrorCode, Folder};
-use crate::text::likeness;
 
 /// The absolute form of a path argument, or of a `file:` URL.
 pub fn locate(path: &str) -> Result<PathBuf> {
@@ -63,7 +62,7 @@ fn names_in(folder: &Path) -> Option<Vec<String>> {
 /// Like [`disk::reason`], and it says what may have been meant.
 pub fn explain(path: &Path, code: ErrorCode) -> String {
     /// Below this share of letter pairs in common, a name is no likely slip.
-    const ALIKE: f32 = 0.5;
+    const ALIKE: f64 = 0.5;
     if !disk::is_granted(path) {
         return outside(path);
     }
@@ -77,7 +76,7 @@ pub fn explain(path: &Path, code: ErrorCode) -> String {
     let Some(names) = path.parent().filter(|_| !disk::holds_a_grant(path)).and_then(names_in) else {
         return "It does not exist, and nor does its folder. Find it with search_files.".into();
     };
-    let scored = names.iter().map(|other| (likeness::score(&name, &other.to_lowercase()), other));
+    let scored = names.iter().map(|other| (strsim::sorensen_dice(&name, &other.to_lowercase()), other));
     match scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((_, other)) if !path.ends_with(other) => {
             format!("It does not exist. Did you mean {}?", shorten(&path.with_file_name(other)))

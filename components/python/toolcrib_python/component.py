@@ -113,6 +113,6 @@ STREAMS |= {f"__{name}__": stream for name, stream in STREAMS.items()}
 MAIN = ModuleType("__main__")
 MAIN.__file__ = SCRIPT
 TOOLBOX = Toolbox(_call_host)
-vars(builtins).update(TOOLBOX.standard_names())
+vars(builtins).update(TOOLBOX.standard_names(), display=print)
 _rehearse()
 snapshot.seal()

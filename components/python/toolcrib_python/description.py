@@ -53,7 +53,7 @@ DESCRIPTION = {
                 "type": "object",
                 "properties": {
                     "code": {
-                        "description": "The script. Assign the answer to `result`, or print it.",
+                        "description": "The script. Assign the answer to `result`, end with it, or print it.",
                         "type": "string",
                         "maxLength": MAX_CODE_CHARACTERS,
                     }

@@ -61,6 +61,8 @@ def _keep_own_frames(report: traceback.TracebackException) -> None:
 def _hint(error: BaseException, report: traceback.TracebackException) -> str:
     if isinstance(error, MemoryError):
         return "The script reached its memory limit. Work through the data in pieces, or aggregate it in SQL."
+    if isinstance(error, SyntaxError) and (error.text or "").lstrip().startswith(("!", "%")):
+        return "Lines that start with ! or % are commands of IPython. Leave them out: there is no shell and no pip."
     if isinstance(error, EOFError) and str(error) == "EOF when reading a line":
         return "Scripts have no standard input. Put the data in the code, or in a file."
     if isinstance(error, NameError) and "__" in (error.name or "").strip("_"):

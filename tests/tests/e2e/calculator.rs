@@ -69,6 +69,7 @@ async fn dates_are_counted_with_their_sign_and_by_the_hosts_clock() {
     assert_eq!((&back["days"], &back["weeks"], &back["weekdays"]), (&json!(-396), &json!(-56), &json!(-282)));
     assert_eq!(back["calendar"], json!({"years": -1, "months": -1, "days": -3}));
     assert_eq!(between("2026-03-01T23:00:00-05:00", "2026-03-02T06:30:00+01:00").await["hours"], 1.5);
+    assert_eq!(between("Tue Mar 3 09:15:00 2026 +0100", "2026-03-03T10:15:00Z").await["hours"], 2.0);
 
     let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
     let today = between("1970-01-01", "today").await["days"].as_i64().unwrap();

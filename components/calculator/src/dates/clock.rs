@@ -13,21 +13,61 @@ pub struct Time {
     pub offset: Option<i64>,
 }
 
+/// The abbreviations that `date` prints and that have one meaning today, with their hours ahead of UTC.
+#[rustfmt::skip]
+const ZONES: [(&str, i64); 26] = [
+    ("z", 0), ("ut", 0), ("utc", 0), ("gmt", 0), ("wet", 0), ("west", 1), ("cet", 1), ("cest", 2), ("eet", 2),
+    ("eest", 3), ("msk", 3), ("hkt", 8), ("awst", 8), ("jst", 9), ("kst", 9), ("aest", 10), ("aedt", 11), ("nzst", 12),
+    ("nzdt", 13), ("edt", -4), ("est", -5), ("mdt", -6), ("mst", -7), ("pdt", -7), ("akdt", -8), ("hst", -10),
+];
+/// Abbreviations that several zones share, or that do not say whether it is summer.
+const AMBIGUOUS_ZONES: [&str; 10] = ["ast", "bst", "cdt", "cst", "ist", "pst", "ct", "et", "mt", "pt"];
+
+const ZONE_NAMES: &str = "that time zone name is ambiguous or changes with the season; give an offset such as -05:00";
+
 /// Removes the time from `words`, which leaves the date.
 pub fn extract(words: &mut Vec<Word>) -> Result<Option<Time>, String> {
-    let starts_time = |at: &usize| {
-        matches!(
-            words[*at..],
-            [Letters("t"), Digits(_), ..] | [Digits(_), Mark(':') | Letters("am" | "pm"), ..] | [Letters("noon"), ..]
-        )
+    let starts_time = |at: &usize| match words[*at..] {
+        // Web servers write `03/Mar/2026:09:15:00`, and cameras `2026:03:03 09:15:00`.
+        [Digits(hour), Mark(':'), ..] => hour.len() <= 2 && !is_in_camera_date(words, *at),
+        [Letters("t"), Digits(_), ..] | [Digits(_), Letters("am" | "pm"), ..] | [Letters("noon"), ..] => true,
+        _ => false,
     };
     let Some(start) = (0..words.len()).find(starts_time) else { return Ok(None) };
     let mut rest = &words[start..];
     let nanoseconds = time_of_day(&mut rest)?;
+    // Git puts the year between the time and its offset.
+    let year = match rest {
+        [year @ Digits(digits), Mark('+' | '-') | Letters(_), ..] if digits.len() == 4 && start > 0 => Some(*year),
+        _ => None,
+    };
+    rest = &rest[usize::from(year.is_some())..];
     let offset = offset(&mut rest)?;
     let end = words.len() - rest.len();
-    words.drain(start..end);
+    words.splice(start..end, year);
     Ok(Some(Time { nanoseconds, offset }))
+}
+
+fn is_in_camera_date(words: &[Word], at: usize) -> bool {
+    at == 2 && matches!(words, [Digits(year), Mark(':'), ..] if year.len() == 4)
+}
+
+/// Seconds or milliseconds since 1970, such as `@1772525700` or Git's `1772525700 +0100`.
+pub fn unix_time(words: &[Word]) -> Result<Option<Time>, String> {
+    let (digits, unit, rest) = match words {
+        [Mark('@'), Digits(digits), rest @ ..] if digits.len() <= 10 => (digits, NANOSECONDS, rest),
+        // Ten digits that start with 20 could be a date and an hour.
+        [Digits(digits), rest @ ..] if digits.len() == 10 && digits.starts_with('1') => (digits, NANOSECONDS, rest),
+        [Digits(digits), rest @ ..] if digits.len() == 13 => (digits, NANOSECONDS / 1000, rest),
+        _ => return Ok(None),
+    };
+    let (fraction, mut rest) = match rest {
+        [Mark('.'), Digits(digits), rest @ ..] if unit == NANOSECONDS => (value(&format!("{digits:0<9.9}")), rest),
+        _ => (0, rest),
+    };
+    let offset = offset(&mut rest)?.or(Some(0));
+    let nanoseconds = digits.parse().ok().and_then(|count: i64| count.checked_mul(unit)?.checked_add(fraction));
+    Ok(nanoseconds.filter(|_| rest.is_empty()).map(|nanoseconds| Time { nanoseconds, offset }))
 }
 
 fn time_of_day(words: &mut &[Word]) -> Result<i64, String> {
@@ -68,8 +108,15 @@ fn time_of_day(words: &mut &[Word]) -> Result<i64, String> {
 
 fn offset(words: &mut &[Word]) -> Result<Option<i64>, String> {
     let mut offset = None;
-    if let [Letters("z" | "utc" | "gmt" | "ut"), rest @ ..] = *words {
-        (offset, *words) = (Some(0), rest);
+    let zone = |name: &str| ZONES.iter().find(|zone| zone.0 == name).map(|zone| zone.1 * 3600);
+    if let [Letters(name), rest @ ..] = *words
+        && let Some(ahead) = zone(name)
+    {
+        // In `EST-5` or `CET+1`, the sign means one thing to POSIX and the opposite to most people.
+        if ahead != 0 && matches!(rest, [Mark('+' | '-'), ..]) {
+            return Err(ZONE_NAMES.into());
+        }
+        (offset, *words) = (Some(ahead), rest);
     }
     if let [Mark(sign @ ('+' | '-')), Digits(digits), rest @ ..] = *words {
         let (hours, minutes, rest) = match (digits.len(), rest) {
@@ -85,9 +132,10 @@ fn offset(words: &mut &[Word]) -> Result<Option<i64>, String> {
     match *words {
         // `[Europe/Paris]` and `(Central European Time)` add nothing to an offset.
         [Mark('['), .., Mark(']')] | [Mark('('), .., Mark(')')] if offset.is_some() => *words = &[],
-        [Letters(_)] | [Letters(_), Mark('/'), ..] | [Mark('['), ..] => {
-            return Err("time zone names are ambiguous or change with the season; give an offset such as -05:00".into());
-        }
+        // Go prints the zone's abbreviation after its offset.
+        [Letters(name)] if offset.is_some() && (zone(name).is_some() || AMBIGUOUS_ZONES.contains(name)) => *words = &[],
+        [Letters(name), ..] if AMBIGUOUS_ZONES.contains(name) => return Err(ZONE_NAMES.into()),
+        [Letters(_)] | [Letters(_), Mark('/'), ..] | [Mark('['), ..] => return Err(ZONE_NAMES.into()),
         _ => {}
     }
     Ok(offset)

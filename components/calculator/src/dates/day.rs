@@ -1,6 +1,8 @@
 //! Reads the date part of a moment, and refuses one with two meanings.
 
-use super::calendar::{self, Date, MONTHS, WEEKDAYS};
+use jiff::civil::{Date, ISOWeekDate, Weekday};
+
+use super::calendar::{self, MONTHS, WEEKDAYS};
 use super::words::{Word, value};
 
 const FORMS: &str = "write a whole date such as 2026-03-04, 4 March 2026 or 2026-03-04T09:30:00+01:00";
@@ -10,12 +12,12 @@ pub fn read(words: &[Word]) -> Result<Date, String> {
     for word in words {
         match *word {
             Word::Digits(digits) => numbers.push(digits),
-            Word::Mark('-' | '/' | '.') if !numbers.is_empty() || month.is_some() || weekday.is_some() => {}
+            Word::Mark('-' | '/' | '.' | ':') if !numbers.is_empty() || month.is_some() || weekday.is_some() => {}
             Word::Mark('年' | '月' | '日') | Word::Letters("st" | "nd" | "rd" | "th" | "of" | "the" | "at") => {}
             Word::Letters("w") if numbers.len() == 1 => iso_week = true,
             Word::Letters(name) => match (find(MONTHS, name), find(WEEKDAYS, name)) {
                 (Some(index), _) if month.is_none() => month = Some(index + 1),
-                (_, Some(index)) if weekday.is_none() => weekday = Some(index),
+                (_, Some(index)) if weekday.is_none() => weekday = WEEKDAYS.split(' ').nth(index as usize),
                 _ => return Err(format!("`{name}` is not understood there; {FORMS}")),
             },
             Word::Mark(mark) => return Err(format!("`{mark}` is not understood there; {FORMS}")),
@@ -28,11 +30,9 @@ pub fn read(words: &[Word]) -> Result<Date, String> {
         (Some(_), true) => return Err(FORMS.into()),
     };
     match weekday {
-        Some(stated) if stated != date.weekday() => Err(format!(
-            "{date} is a {}, not a {}",
-            calendar::name(WEEKDAYS, date.weekday()),
-            calendar::name(WEEKDAYS, stated)
-        )),
+        Some(stated) if stated != calendar::weekday_name(date) => {
+            Err(format!("{date} is a {}, not a {stated}", calendar::weekday_name(date)))
+        }
         _ => Ok(date),
     }
 }
@@ -49,7 +49,9 @@ fn short_year() -> String {
 
 fn with_month_name(month: i64, numbers: &[&str]) -> Result<Date, String> {
     match *numbers {
-        [day, year] | [year, day] if year.len() == 4 && day.len() <= 2 => Date::new(value(year), month, value(day)),
+        [day, year] | [year, day] if year.len() == 4 && day.len() <= 2 => {
+            calendar::date(value(year), month, value(day))
+        }
         [first, second] if first.len().max(second.len()) < 4 => Err(short_year()),
         [year] if year.len() == 4 => Err(format!("the day is missing; {FORMS}")),
         [_] => Err(format!("the year is missing; {FORMS}")),
@@ -59,12 +61,12 @@ fn with_month_name(month: i64, numbers: &[&str]) -> Result<Date, String> {
 
 fn from_numbers(numbers: &[&str]) -> Result<Date, String> {
     match *numbers {
-        [packed] if packed.len() == 8 => Date::new(value(&packed[..4]), value(&packed[4..6]), value(&packed[6..])),
+        [packed] if packed.len() == 8 => calendar::date(value(&packed[..4]), value(&packed[4..6]), value(&packed[6..])),
         [year, ordinal] if year.len() == 4 && ordinal.len() == 3 => {
-            let date = Date::from_number(Date::new(value(year), 1, 1)?.number() + value(ordinal) - 1);
-            if date.year == value(year) { Ok(date) } else { Err(format!("{year} has no day {ordinal}")) }
+            let date = calendar::date(value(year), 1, 1)?.with().day_of_year(value(ordinal) as i16).build();
+            date.map_err(|_| format!("{year} has no day {ordinal}"))
         }
-        [year, month, day] if year.len() == 4 => Date::new(value(year), value(month), value(day)),
+        [year, month, day] if year.len() == 4 => calendar::date(value(year), value(month), value(day)),
         [first, second, year] if year.len() == 4 => either_order(value(first), value(second), value(year)),
         [_, _, _] if numbers.iter().all(|number| number.len() <= 2) => Err(short_year()),
         _ => Err(FORMS.into()),
@@ -72,9 +74,9 @@ fn from_numbers(numbers: &[&str]) -> Result<Date, String> {
 }
 
 fn either_order(first: i64, second: i64, year: i64) -> Result<Date, String> {
-    match (Date::new(year, second, first), Date::new(year, first, second)) {
+    match (calendar::date(year, second, first), calendar::date(year, first, second)) {
         (Ok(day_first), Ok(month_first)) if day_first != month_first => {
-            let spell = |date: Date| format!("{} {} {year}", date.day, calendar::name(MONTHS, date.month - 1));
+            let spell = |date: Date| format!("{} {} {year}", date.day(), calendar::month_name(date));
             Err(format!(
                 "it is ambiguous, and could be {} (day first) or {} (month first); write {day_first} or {month_first}",
                 spell(day_first),
@@ -95,11 +97,10 @@ fn from_week(numbers: &[&str]) -> Result<Date, String> {
         }
         _ => return Err("a week date needs its day, as in 2026-W10-3".into()),
     };
-    // Week 1 holds 4 January, and every week belongs to the year of its Thursday.
-    let fourth = Date::new(year, 1, 4)?;
-    let monday = fourth.number() - fourth.weekday() + (week - 1) * 7;
-    if !(1..=53).contains(&week) || !(1..=7).contains(&day) || Date::from_number(monday + 3).year != year {
-        return Err(format!("{year} has no week {week} with a day {day}"));
-    }
-    Ok(Date::from_number(monday + day - 1))
+    let first = calendar::date(year, 1, 1)?;
+    let date = || {
+        let weekday = Weekday::from_monday_one_offset(day.try_into().ok()?).ok()?;
+        Some(ISOWeekDate::new(first.year(), week.try_into().ok()?, weekday).ok()?.date())
+    };
+    date().ok_or_else(|| format!("{year} has no week {week} with a day {day}"))
 }

@@ -7,14 +7,15 @@ mod day;
 mod tests;
 mod words;
 
+use jiff::civil::Date;
+use jiff::{SignedDuration, ToSpan};
 use toolcrib_sdk::data;
 
-use calendar::{Date, WEEKDAYS};
 use clock::{NANOSECONDS, Time};
 
 const DAY_SECONDS: i64 = 86_400;
 const DAY: i128 = DAY_SECONDS as i128 * NANOSECONDS as i128;
-const UNIX_EPOCH: Date = Date { year: 1970, month: 1, day: 1 };
+const UNIX_EPOCH: Date = jiff::civil::date(1970, 1, 1);
 
 #[data]
 #[derive(Debug)]
@@ -73,25 +74,34 @@ pub fn difference(start: &str, end: &str, now: i64) -> Result<Difference, String
     let (earlier, sign) = if elapsed < 0 { (end, -1) } else { (start, 1) };
     // Counted on the earlier moment's clock, so that swapping the two only changes the signs.
     let days = (elapsed.abs() / DAY) as i64;
-    let first = Date::from_number(earlier.local().div_euclid(DAY) as i64);
-    let last = Date::from_number(first.number() + days);
-    let mut months = (last.year - first.year) * 12 + last.month - first.month;
-    months -= i64::from(first.plus_months(months).number() > last.number());
-    let span = [months / 12, months % 12, last.number() - first.plus_months(months).number()];
+    let first_day = earlier.local().div_euclid(DAY) as i64;
+    let date = |days| date_of(days).map_err(|reason| format!("Cannot count to the end: {reason}."));
+    let (first, last) = (date(first_day)?, date(first_day + days)?);
+    // jiff's `until` would not count 31 January to 28 February as a month.
+    let after = |months: i64| first.saturating_add(months.months());
+    let mut months = i64::from(last.year() - first.year()) * 12 + i64::from(last.month() - first.month());
+    months -= i64::from(after(months) > last);
+    let span = [months / 12, months % 12, last.duration_since(after(months)).as_hours() / 24];
     let seconds = start.time.or(end.time).map(|_| elapsed as f64 / NANOSECONDS as f64);
     Ok(Difference {
         days: sign * days,
         weeks: sign * days / 7,
-        weekdays: sign * (calendar::weekdays_before(last.number()) - calendar::weekdays_before(first.number())),
+        weekdays: sign * calendar::weekdays(first, days),
         calendar: Span { years: sign * span[0], months: sign * span[1], days: sign * span[2] },
         hours: seconds.map(|seconds| seconds / 3600.0),
         seconds,
         summary: summary(span, (elapsed.abs() % DAY) as i64 / NANOSECONDS, sign),
         start: start.to_string(),
-        start_weekday: calendar::name(WEEKDAYS, start.date.weekday()).into(),
+        start_weekday: calendar::weekday_name(start.date).into(),
         end: end.to_string(),
-        end_weekday: calendar::name(WEEKDAYS, end.date.weekday()).into(),
+        end_weekday: calendar::weekday_name(end.date).into(),
     })
+}
+
+/// The date that lies `days` days after 1970-01-01.
+fn date_of(days: i64) -> Result<Date, String> {
+    let date = UNIX_EPOCH.checked_add(SignedDuration::from_hours(24 * days)).ok();
+    date.filter(|date| date.year() > 0).ok_or_else(|| calendar::YEAR_RANGE.into())
 }
 
 fn summary([years, months, days]: [i64; 3], seconds: i64, sign: i64) -> String {
@@ -109,20 +119,31 @@ fn summary([years, months, days]: [i64; 3], seconds: i64, sign: i64) -> String {
 impl Moment {
     fn read(text: &str, now: i64) -> Result<Self, String> {
         let text = text.trim().to_ascii_lowercase().replace("a.m.", "am").replace("p.m.", "pm");
-        let today = |shift| Date::from_number(UNIX_EPOCH.number() + now / DAY_SECONDS + shift);
-        let mut words = words::split(&text);
+        let today = |shift| date_of(now / DAY_SECONDS + shift);
+        // Logs put brackets around a timestamp, and Go adds a reading of its monotonic clock.
+        let text = text.strip_prefix('[').and_then(|inside| inside.strip_suffix(']')).unwrap_or(&text);
+        let mut words = words::split(text.split(" m=").next().unwrap_or(text));
+        if let Some(time) = clock::unix_time(&words)? {
+            return Self::after_epoch(time);
+        }
         let time = clock::extract(&mut words)?;
         let date = match words[..] {
             [words::Word::Letters("now")] if time.is_none() => {
-                let time = Time { nanoseconds: now % DAY_SECONDS * NANOSECONDS, offset: Some(0) };
-                return Ok(Self { date: today(0), time: Some(time) });
+                return Self::after_epoch(Time { nanoseconds: now * NANOSECONDS, offset: Some(0) });
             }
-            [words::Word::Letters("yesterday")] => today(-1),
-            [words::Word::Letters("today")] => today(0),
-            [words::Word::Letters("tomorrow")] => today(1),
+            [words::Word::Letters("yesterday")] => today(-1)?,
+            [words::Word::Letters("today")] => today(0)?,
+            [words::Word::Letters("tomorrow")] => today(1)?,
             _ => day::read(&words)?,
         };
         Ok(Self { date, time })
+    }
+
+    /// The moment at a time that counts from 1970 in UTC, not from midnight.
+    fn after_epoch(Time { nanoseconds, offset }: Time) -> Result<Self, String> {
+        let local = i128::from(nanoseconds) + i128::from(offset.unwrap_or(0) * NANOSECONDS);
+        let time = Time { nanoseconds: local.rem_euclid(DAY) as i64, offset };
+        Ok(Self { date: date_of(local.div_euclid(DAY) as i64)?, time: Some(time) })
     }
 
     fn offset(self) -> Option<i64> {
@@ -144,9 +165,9 @@ impl Moment {
         Ok(())
     }
 
-    /// Nanoseconds since the year 1 began on this moment's own clock.
+    /// Nanoseconds since 1970 began on this moment's own clock.
     fn local(self) -> i128 {
-        i128::from(self.date.number()) * DAY + i128::from(self.time.map_or(0, |time| time.nanoseconds))
+        self.date.duration_since(UNIX_EPOCH).as_nanos() + i128::from(self.time.map_or(0, |time| time.nanoseconds))
     }
 
     fn instant(self) -> i128 {

@@ -37,6 +37,18 @@ fn spellings_with_one_meaning_are_read() {
         ("Wed, 04 Mar 2026 09:30:00 GMT", "2026-03-04T09:30:00Z"),
         ("Wed Mar  4 09:30:00 UTC 2026", "2026-03-04T09:30:00Z"),
         ("Wed Mar 04 2026 09:30:00 GMT+0100 (Central European Time)", "2026-03-04T09:30:00+01:00"),
+        ("Tue Mar 3 09:15:00 2026 +0100", "2026-03-03T09:15:00+01:00"),
+        ("Tue Mar  3 09:15:00 2026", "2026-03-03T09:15:00"),
+        ("Tue Mar  3 09:15:00 CET 2026", "2026-03-03T09:15:00+01:00"),
+        ("Tue 03 Mar 2026 09:15:00 PM EST", "2026-03-03T21:15:00-05:00"),
+        ("Tue Mar 03 09:15:00 +0000 2026", "2026-03-03T09:15:00Z"),
+        ("[03/Mar/2026:09:15:00 -0700]", "2026-03-03T09:15:00-07:00"),
+        ("[Tue Mar 03 09:15:00.123456 2026]", "2026-03-03T09:15:00.123456"),
+        ("2026-03-03 09:15:00.5 -0600 CST m=+0.000012", "2026-03-03T09:15:00.5-06:00"),
+        ("2026:03:03 09:15:00", "2026-03-03T09:15:00"),
+        ("1772525700 +0100", "2026-03-03T09:15:00+01:00"),
+        ("@1772525700.25", "2026-03-03T08:15:00.25Z"),
+        ("1772525700123", "2026-03-03T08:15:00.123Z"),
     ] {
         assert_eq!(between(text, text).start, read, "{text}");
     }
@@ -62,6 +74,9 @@ fn ambiguous_and_impossible_dates_say_why() {
         ("2026-03-04 24:01", "24:00:00"),
         ("2026-03-04 13:00 pm", "1 to 12"),
         ("2026-03-04 09:00 CST", "give an offset"),
+        ("Wed Mar 4 09:00:00 IST 2026", "give an offset"),
+        ("2026-03-04 09:00 EST+5", "give an offset"),
+        ("Mar  4 09:00:00", "year is missing"),
         ("2026-03-04T09:00+25:00", "offset is from"),
         ("2026-03-04T09:00Z", "no time zone"),
         ("1 März 2026", "`märz` is not understood"),
@@ -79,6 +94,8 @@ fn spans_count_the_start_and_not_the_end() {
     assert_eq!((span.days, span.weeks, span.weekdays), (395, 56, 283));
     assert_eq!(span.calendar, Span { years: 1, months: 1, days: 1 });
     assert_eq!(between("2025-03-01", "2024-01-31").summary, "1 year, 1 month, 1 day earlier");
+    assert_eq!(between("2026-01-31", "2026-02-28").summary, "1 month");
+    assert_eq!(between("0001-01-01", "9999-12-31").days, 3_652_058);
     assert_eq!(between("2026-03-06", "2026-03-09").weekdays, 1);
 }
 

@@ -4,13 +4,15 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use toolcrib_extract::{Document, Options, decode, looks_binary};
+use toolcrib_extract::{self as extract, Document, Options, decode, looks_binary};
 
 use super::markdown;
 use crate::document;
 
-/// A file is held whole while its text is taken out, beside the parser's own data.
-const MAX_FILE_BYTES: u64 = 64 << 20;
+/// A text file is held whole while it is decoded. The readers of documents have their own limits.
+const MAX_TEXT_FILE_BYTES: u64 = 64 << 20;
+
+const NOT_TEXT: &str = "the file holds binary data, not text";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -22,9 +24,8 @@ pub enum Format {
 pub enum Markup {
     Plain,
     Markdown,
-    Html,
-    Pdf,
-    Docx,
+    /// What the shared readers read. The file's bytes may show it to be of another such format.
+    Document(extract::Format),
 }
 
 #[derive(Debug, PartialEq)]
@@ -40,11 +41,7 @@ impl Format {
             "json" | "jsonl" | "ndjson" => return Some(Self::Records),
             "txt" | "text" | "rst" | "adoc" | "org" | "readme" => Markup::Plain,
             "md" | "markdown" | "mdx" => Markup::Markdown,
-            "html" | "htm" | "xhtml" => Markup::Html,
-            "pdf" => Markup::Pdf,
-            // The extractor says what to do with an old `.doc`.
-            "docx" | "doc" => Markup::Docx,
-            _ => return None,
+            _ => Markup::Document(extract::Format::by_name(path.to_str()?)?),
         }))
     }
 
@@ -56,7 +53,11 @@ impl Format {
         let _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
         match Self::by_name(path) {
             None | Some(Self::Whole(Markup::Plain)) if decode(&head, None).starts_with("{\"format\":") => Self::Records,
-            None if head.starts_with(b"%PDF-") => Self::Whole(Markup::Pdf),
+            None | Some(Self::Whole(Markup::Plain)) if let Some(format) = extract::Format::detect(&head, "") => {
+                Self::Whole(Markup::Document(format))
+            }
+            // Only the whole of an archive shows which kind of document it is.
+            None if head.starts_with(b"PK\x03\x04") => Self::Whole(Markup::Document(extract::Format::Docx)),
             format => format.unwrap_or(Self::Whole(Markup::Plain)),
         }
     }
@@ -65,20 +66,22 @@ impl Format {
 impl Markup {
     /// Whether a parser runs on it, which an odd file could crash or keep busy.
     pub fn is_parsed(self) -> bool {
-        matches!(self, Self::Html | Self::Pdf | Self::Docx)
+        matches!(self, Self::Document(_))
     }
 
     pub fn text(self, path: &Path, bytes: &[u8]) -> Result<Text, String> {
-        let untagged = |format| {
-            let document = toolcrib_extract::read(bytes, format, &Options::default()).and_then(Document::require_text);
-            document.map(|it| (it.title.clone(), Vec::new(), it.text())).map_err(|error| error.to_string())
-        };
         let (title, tags, content) = match self {
             _ if bytes.is_empty() => return Err("the file is empty".into()),
-            Self::Pdf => untagged(toolcrib_extract::Format::Pdf)?,
-            Self::Docx => untagged(toolcrib_extract::Format::Docx)?,
-            _ if looks_binary(bytes) => return Err("the file holds binary data, not text".into()),
-            Self::Html => untagged(toolcrib_extract::Format::Html)?,
+            Self::Document(named) => {
+                let format = extract::Format::detect(bytes, "").unwrap_or(named);
+                if format.is_text() && format != extract::Format::Rtf && looks_binary(bytes) {
+                    return Err(NOT_TEXT.into());
+                }
+                let document = extract::read(bytes, format, &Options::default()).and_then(Document::require_text);
+                let document = document.map_err(|error| error.to_string())?;
+                (document.title.clone(), Vec::new(), document.text())
+            }
+            _ if looks_binary(bytes) => return Err(NOT_TEXT.into()),
             Self::Plain => (None, Vec::new(), plain_text(bytes)),
             Self::Markdown => {
                 let content = plain_text(bytes);
@@ -93,15 +96,16 @@ impl Markup {
     }
 }
 
-pub fn read(path: &Path) -> Result<Vec<u8>, String> {
+pub fn read(path: &Path, markup: Markup) -> Result<Vec<u8>, String> {
+    let limit = if let Markup::Document(format) = markup { format.max_bytes() as u64 } else { MAX_TEXT_FILE_BYTES };
     let unreadable = |error| format!("it cannot be read: {error}");
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
-    if size > MAX_FILE_BYTES {
-        return Err(format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20));
+    if size > limit {
+        return Err(format!("the file is larger than {} MiB", limit >> 20));
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+    file.take(limit).read_to_end(&mut bytes).map_err(unreadable)?;
     Ok(bytes)
 }
 

@@ -34,6 +34,8 @@ use crate::store::Store;
 
 /// One call that ends while parsing a file may have been cancelled or killed. After two, the file is the cause.
 const MAX_ATTEMPTS: i64 = 2;
+/// Mixed into a document's digest. Raise it when the readers give better text for the same bytes.
+const READERS_VERSION: i64 = 1;
 /// The longest wait for another call that may still be parsing a file, whatever that call's time limit.
 const MAX_PARSE_WAIT: Duration = Duration::from_secs(60);
 const PARSE_POLL: Duration = Duration::from_millis(20);
@@ -159,7 +161,7 @@ impl Import<'_> {
 
     fn file(&mut self, path: &Path) -> Result<(), Stop> {
         const UNKNOWN: &str =
-            "unsupported type: not Markdown, text, HTML, PDF, docx or JSON; if it is text, name it as `path`";
+            "unsupported type: not Markdown, text, JSON or a known kind of document; if it is text, name it as `path`";
         match if self.in_folder { Format::by_name(path) } else { Some(Format::of_named_file(path)) } {
             Some(Format::Records) => self.records(path),
             Some(Format::Whole(markup)) => self.whole(path, markup),
@@ -172,11 +174,19 @@ impl Import<'_> {
 
     fn whole(&mut self, path: &Path, markup: Markup) -> Result<(), Stop> {
         let name = path.to_string_lossy();
-        let bytes = format::read(path).map_err(Stop::File)?;
-        let (id, digest) = (id_for(&name, None), digest(&bytes));
+        let bytes = format::read(path, markup).map_err(Stop::File)?;
+        let (id, of_bytes) = (id_for(&name, None), digest(&bytes));
+        let mut digest = if markup.is_parsed() { of_bytes ^ READERS_VERSION } else { of_bytes };
+        // What older readers gave is read again, unless that could undo an edit.
+        let is_current = |stored: &Document| {
+            let is_older = |version| stored.origin.digest == Some(of_bytes ^ version);
+            stored.origin.digest == Some(digest)
+                || ((0..READERS_VERSION).any(is_older) && stored.updated_at != stored.created_at)
+        };
         let Text { title, tags, content } = if !markup.is_parsed() {
             markup.text(path, &bytes).map_err(Stop::File)?
-        } else if let Some(stored) = self.store.get(&id)?.filter(|stored| stored.origin.digest == Some(digest)) {
+        } else if let Some(stored) = self.store.get(&id)?.filter(is_current) {
+            digest = stored.origin.digest.unwrap_or(digest);
             Text { title: stored.title, tags: stored.origin.tags, content: stored.content }
         } else {
             self.note_attempt(&name, digest)?;

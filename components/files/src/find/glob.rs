@@ -1,67 +1,67 @@
-//! Glob patterns. They are interpreted, not compiled, because an instance lives for one call.
+//! The `glob` and `exclude` arguments.
+
+use globset::GlobBuilder;
+use regex::Regex;
 
 use crate::{Result, paths};
 
-/// `fast_glob` with `?` and `[…]` standing for a character, where it would take a byte.
-pub fn is_match(pattern: &str, path: &str) -> bool {
-    if (path.is_ascii() && pattern.is_ascii()) || !pattern.contains(['?', '[']) {
-        return fast_glob::glob_match(pattern, path);
+/// globset's own matcher takes `?` and `[…]` for a byte, so its expression is compiled to match characters.
+fn compile(pattern: &str) -> Result<Regex> {
+    let glob = GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).empty_alternates(true).build();
+    let mut expression = glob.map_err(|error| error.kind().to_string())?.regex().replacen("(?-u)", "(?s)", 1);
+    for letter in pattern.chars().filter(|letter| !letter.is_ascii()).map(String::from) {
+        let escaped: String = letter.bytes().map(|byte| format!(r"\x{byte:02x}")).collect();
+        expression = expression.replace(&escaped, &letter);
     }
-    let mut letters: Vec<char> = pattern.chars().filter(|letter| !letter.is_ascii()).collect();
-    letters.sort_unstable();
-    letters.dedup();
-    // One byte for each character, in an order that keeps the pattern's ranges true.
-    let squeeze = |text: &str| -> Vec<u8> {
-        let rank = |letter| letters.binary_search(&letter).map_or_else(|gap| 2 * gap, |found| 2 * found + 1);
-        text.chars()
-            .map(|letter| if letter.is_ascii() { letter as u8 } else { 128 + rank(letter).min(127) as u8 })
-            .collect()
-    };
-    fast_glob::glob_match(squeeze(pattern), squeeze(path))
+    Regex::new(&expression).map_err(|error| error.to_string())
 }
 
 /// A caller's pattern. Without a `/` it is tried on names, at any depth.
 pub struct Glob {
+    /// Without the `!` that negates it.
     pattern: String,
+    expression: Regex,
+    negated: bool,
     case_sensitive: bool,
 }
 
 impl Glob {
-    pub fn new(pattern: &str, case_sensitive: bool) -> Result<Self> {
-        fast_glob::validate(pattern).map_err(|error| {
-            format!(
-                r"The glob {pattern:?} is not valid: {error}. Put \ before a bracket or brace that is part of a name."
-            )
-        })?;
-        let pattern = paths::as_typed(pattern);
+    pub fn new(written: &str, case_sensitive: bool) -> Result<Self> {
+        let pattern = paths::as_typed(written);
+        let (negated, pattern) = pattern.strip_prefix('!').map_or((false, &*pattern), |rest| (true, rest));
         let pattern = pattern.trim_start_matches("./");
         let pattern =
             if pattern.ends_with('/') { format!("**/{}**", pattern.trim_start_matches('/')) } else { pattern.into() };
-        Ok(Self { pattern: if case_sensitive { pattern } else { pattern.to_lowercase() }, case_sensitive })
+        let pattern = if case_sensitive { pattern } else { pattern.to_lowercase() };
+        let expression = compile(&pattern).map_err(|error| {
+            format!(
+                r"The glob {written:?} is not valid: {error}. Put \ before a bracket or brace that is part of a name."
+            )
+        })?;
+        Ok(Self { pattern, expression, negated, case_sensitive })
     }
 
     /// `full` is the absolute path, and each of `starts` an offset at which a relative spelling begins.
     pub fn matches(&self, full: &str, starts: &[usize]) -> bool {
-        let (negated, pattern) = self.pattern.strip_prefix('!').map_or((false, &*self.pattern), |rest| (true, rest));
         // A name such as `[id].tsx` is also found by spelling it out.
-        let exactly = |path: &str| path == pattern || is_match(pattern, path);
+        let exactly = |path: &str| path == self.pattern || self.expression.is_match(path);
         let test = |path: &str| {
             let path = paths::as_typed(path);
             if self.case_sensitive { exactly(&path) } else { exactly(&path.to_lowercase()) }
         };
-        let found = match pattern.find('/') {
+        let found = match self.pattern.find('/') {
             None => test(full.rsplit('/').next().unwrap_or(full)),
             Some(0) if test(full) => true,
             Some(0) => starts.iter().any(|start| full.get(start.saturating_sub(1)..).is_some_and(test)),
             Some(_) => starts.iter().any(|start| full.get(*start..).is_some_and(test)),
         };
-        found != negated
+        found != self.negated
     }
 
     /// Whether the pattern spells out this name, which overrides the rules that would skip it.
     pub fn names(&self, name: &str) -> bool {
         let same = |part: &str| if self.case_sensitive { part == name } else { part.eq_ignore_ascii_case(name) };
-        !self.pattern.starts_with('!') && self.pattern.split('/').any(same)
+        !self.negated && self.pattern.split('/').any(same)
     }
 }
 
@@ -97,8 +97,8 @@ mod tests {
 
     #[test]
     fn a_wildcard_stands_for_a_whole_character() {
-        assert!(is_match("??.txt", "北京.txt") && is_match("caf[éè]", "café") && is_match("[а-я]", "ж"));
-        assert!(!is_match("caf[éè]", "cafê") && !is_match("???", "語"));
+        assert!(matches("??.txt", "北京.txt") && matches("caf[éè]", "café") && matches("[а-я]", "ж"));
+        assert!(!matches("caf[éè]", "cafê") && !matches("???", "語"));
     }
 
     proptest! {

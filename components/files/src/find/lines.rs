@@ -9,13 +9,13 @@ use crate::Result;
 use crate::text::{count, excerpt, line_terminator};
 
 /// How much of a matching line is shown.
-const SHOWN_BYTES: usize = 240;
+pub(super) const SHOWN_BYTES: usize = 240;
 /// A longer line is searched in parts, so that memory stays bounded.
 const LONG_LINE_BYTES: usize = 4_000_000;
 /// The parts overlap by more than the longest text that can be sought.
 const OVERLAP_BYTES: usize = 8_000;
 
-/// A matching line.
+/// A matching line, or one near it.
 #[toolcrib_sdk::data]
 #[derive(Debug, PartialEq)]
 pub struct Line {
@@ -23,6 +23,10 @@ pub struct Line {
     pub line: u64,
     /// The line, shortened around the match if it is long.
     pub text: String,
+    /// In a document, its page, slide or sheet.
+    pub page: Option<usize>,
+    /// True for a line that is given only as context.
+    pub context: Option<bool>,
 }
 
 #[derive(Default)]
@@ -80,7 +84,8 @@ impl Needle {
             if std::mem::replace(&mut hits.last, line) != line {
                 hits.total += 1;
                 if hits.lines.len() < keep {
-                    hits.lines.push(Line { line, text: excerpt(shown.trim_end_matches('\r'), focus, SHOWN_BYTES) });
+                    let text = excerpt(shown.trim_end_matches('\r'), focus, SHOWN_BYTES);
+                    hits.lines.push(Line { line, text, page: None, context: None });
                 }
             }
         };

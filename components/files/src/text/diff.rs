@@ -1,8 +1,10 @@
-//! A unified diff. The changed places are already known, so nothing is searched for, and the
-//! work is bounded by what is shown, whatever the file's size.
+//! The unified diff of an edit. Only the lines that it can show are compared, whatever the file's size.
 
 use std::fmt::Write;
 use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline, group_diff_ops};
 
 use super::replace::Splice;
 use super::{count, excerpt, line_terminator};
@@ -10,102 +12,61 @@ use super::{count, excerpt, line_terminator};
 const CONTEXT_LINES: usize = 3;
 /// A longer line is shown only around the change.
 const LINE_BYTES: usize = 500;
+/// About as many replacements as fit in a result.
+const MAX_SHOWN_SPLICES: usize = 100;
+/// The lines from the first replacement shown to the last are all held in memory.
+const MAX_SHOWN_SPAN_BYTES: usize = 4_000_000;
+/// After this long, the diff is still right but may not be the shortest.
+const TIME_LIMIT: Duration = Duration::from_millis(200);
 
-/// Appends the hunks to `diff`, and returns false if it stopped at `budget` bytes.
+/// Appends the hunks to `diff`. Returns false if it left some out, as it does after `budget` bytes.
 pub fn write_hunks(diff: &mut String, old: &[u8], new: &[u8], splices: &[Splice], budget: usize) -> bool {
     let terminator = line_terminator(old);
-    let (old, new) = (Lines { text: old, terminator }, Lines { text: new, terminator });
-    let changes = whole_lines(&old, &new, splices);
-    let near = |a: &Change, b: &Change| old.count(a.old.end..b.old.start) <= 2 * CONTEXT_LINES;
-    for hunk in changes.chunk_by(near) {
-        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
-        let start = (0..CONTEXT_LINES).fold(first.old.start, |at, _| old.start(at.saturating_sub(1)));
-        let end = (0..CONTEXT_LINES).fold(last.old.end, |at, _| old.end(at));
-        let in_new = first.new.start - (first.old.start - start)..last.new.end + (end - last.old.end);
-        let _ = writeln!(diff, "@@ -{} +{} @@", old.header(start..end), new.header(in_new));
-        let mut at = start;
+    let first = splices[0].old.start;
+    let is_near = |splice: &&Splice| splice.old.start - first <= MAX_SHOWN_SPAN_BYTES;
+    let (shown, left_out) = splices.split_at(splices.iter().take(MAX_SHOWN_SPLICES).take_while(is_near).count());
+    let last = &shown[shown.len() - 1];
+
+    let start = memchr::memrchr_iter(terminator, &old[..first]).nth(CONTEXT_LINES).map_or(0, |end| end + 1);
+    let after = &old[last.old.end..left_out.first().map_or(old.len(), |next| next.old.start)];
+    let tail = memchr::memchr_iter(terminator, after).nth(CONTEXT_LINES).map_or(after.len(), |end| end + 1);
+    let [before, after] = [&old[start..last.old.end + tail], &new[start..last.new.end + tail]]
+        .map(|text| Vec::from_iter(text.split_inclusive(|byte| *byte == terminator)));
+    let skipped = count(terminator, &old[..start]);
+    let place =
+        |lines: Range<usize>| format!("{},{}", skipped + lines.start + usize::from(!lines.is_empty()), lines.len());
+
+    let changes = capture_diff_slices_deadline(Algorithm::Myers, &before, &after, Some(Instant::now() + TIME_LIMIT));
+    for hunk in group_diff_ops(changes, CONTEXT_LINES) {
+        let (first, last) = (hunk[0], hunk[hunk.len() - 1]);
+        let old_lines = place(first.old_range().start..last.old_range().end);
+        let _ = writeln!(diff, "@@ -{old_lines} +{} @@", place(first.new_range().start..last.new_range().end));
         for change in hunk {
-            old.write(diff, ' ', at..change.old.start, 0, budget);
-            old.write(diff, '-', change.old.clone(), change.focus, budget);
-            new.write(diff, '+', change.new.clone(), change.focus, budget);
-            at = change.old.end;
-        }
-        old.write(diff, ' ', at..end, 0, budget);
-        if diff.len() > budget {
-            return false;
-        }
-    }
-    true
-}
-
-/// Splices grown to whole lines.
-struct Change {
-    old: Range<usize>,
-    new: Range<usize>,
-    /// How far into the first line the difference starts.
-    focus: usize,
-}
-
-fn whole_lines(old: &Lines, new: &Lines, splices: &[Splice]) -> Vec<Change> {
-    let mut changes: Vec<Change> = Vec::new();
-    for splice in splices {
-        let open = |last: &mut Change| splice.old.start < last.old.end || !old.is_start(last.old.end);
-        let previous = changes.pop_if(open);
-        let end = match &previous {
-            Some(previous) if splice.old.end < previous.old.end => previous.old.end,
-            _ if old.is_start(splice.old.end) && new.is_start(splice.new.end) => splice.old.end,
-            _ => old.end(splice.old.end),
-        };
-        let mut change = previous.unwrap_or_else(|| {
-            let focus = splice.old.start - old.start(splice.old.start);
-            Change { old: splice.old.start - focus..0, new: splice.new.start - focus..0, focus }
-        });
-        (change.old.end, change.new.end) = (end, splice.new.end + (end - splice.old.end));
-        changes.push(change);
-    }
-    changes
-}
-
-struct Lines<'a> {
-    text: &'a [u8],
-    terminator: u8,
-}
-
-impl Lines<'_> {
-    fn is_start(&self, at: usize) -> bool {
-        at == 0 || self.text[at - 1] == self.terminator
-    }
-
-    fn start(&self, at: usize) -> usize {
-        memchr::memrchr(self.terminator, &self.text[..at]).map_or(0, |end| end + 1)
-    }
-
-    fn end(&self, at: usize) -> usize {
-        memchr::memchr(self.terminator, &self.text[at..]).map_or(self.text.len(), |end| at + end + 1)
-    }
-
-    fn count(&self, range: Range<usize>) -> usize {
-        let unfinished = !range.is_empty() && !self.is_start(range.end);
-        count(self.terminator, &self.text[range]) + usize::from(unfinished)
-    }
-
-    fn header(&self, range: Range<usize>) -> String {
-        format!("{},{}", self.count(0..range.start) + usize::from(!range.is_empty()), self.count(range))
-    }
-
-    fn write(&self, diff: &mut String, sign: char, range: Range<usize>, mut focus: usize, budget: usize) {
-        for line in self.text[range].split_inclusive(|byte| *byte == self.terminator) {
-            if diff.len() > budget {
-                return;
-            }
-            let shown = String::from_utf8_lossy(line);
-            let shown = excerpt(shown.trim_end_matches(['\r', '\n']), std::mem::take(&mut focus), LINE_BYTES);
-            let _ = writeln!(diff, "{sign}{shown}");
-            if line.last() != Some(&self.terminator) {
-                diff.push_str("\\ No newline at end of file\n");
+            let (removed, added) = (&before[change.old_range()], &after[change.new_range()]);
+            let sides: &[_] = match change.tag() {
+                DiffTag::Equal => &[(' ', removed, &[][..])],
+                _ => &[('-', removed, added), ('+', added, removed)],
+            };
+            for (sign, lines, counterparts) in sides {
+                for (index, line) in lines.iter().enumerate() {
+                    if diff.len() > budget {
+                        return false;
+                    }
+                    let _ = writeln!(diff, "{sign}{}", shorten(line, counterparts.get(index).unwrap_or(&&[][..])));
+                    if line.last() != Some(&terminator) && left_out.is_empty() {
+                        diff.push_str("\\ No newline at end of file\n");
+                    }
+                }
             }
         }
     }
+    left_out.is_empty()
+}
+
+/// The part of `line` around its first difference from `counterpart`.
+fn shorten(line: &[u8], counterpart: &[u8]) -> String {
+    let focus = line.iter().zip(counterpart).take_while(|(a, b)| a == b).count();
+    excerpt(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n']), focus, LINE_BYTES)
 }
 
 #[cfg(test)]
@@ -152,6 +113,11 @@ mod tests {
             diff("1\n2\n3\n4\n5\n6\n7\n8\n9\n", "5", "x\ny"),
             "@@ -2,7 +2,8 @@\n 2\n 3\n 4\n-5\n+x\n+y\n 6\n 7\n 8\n"
         );
+    }
+
+    #[test]
+    fn lines_that_a_passage_keeps_are_context() {
+        assert_eq!(diff("a\nb\nc\n", "a\nb\nc", "A\nb\nC"), "@@ -1,3 +1,3 @@\n-a\n+A\n b\n-c\n+C\n");
     }
 
     #[test]

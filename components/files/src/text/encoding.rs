@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use toolcrib_extract::charset::{Charset, Decoder, SNIFF_BYTES, looks_binary};
+use toolcrib_extract::charset::{Charset, Decoder, SNIFF_BYTES};
+use toolcrib_extract::looks_binary;
 
 use crate::{Result, media};
 

@@ -2,7 +2,6 @@
 
 pub mod diff;
 pub mod encoding;
-pub mod likeness;
 pub mod piece;
 pub mod replace;
 

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::likeness::Pairs;
 use super::{count, excerpt, line_terminator};
 use crate::Result;
 
@@ -148,13 +147,26 @@ fn line_number(text: &[u8], at: usize) -> usize {
 fn nearest(text: &[u8], old: &str) -> String {
     /// Each is a pass over the file.
     const LINES_TRIED: usize = 50;
+    /// Scoring a line takes microseconds, so a file with more has only its likely lines scored.
+    const LINES_SCORED: usize = 20_000;
+    /// Enough to tell lines apart.
+    const COMPARED_BYTES: usize = 200;
     let wanted = || old.lines().map(str::trim).filter(|line| !line.is_empty()).take(LINES_TRIED);
     let missing = wanted().find(|line| memmem::find(text, line.as_bytes()).is_none());
-    let sought = Pairs::of(missing.or_else(|| wanted().max_by_key(|line| line.len())).unwrap_or(old).as_bytes());
-    let lines = text.split(|byte| *byte == b'\n').enumerate().filter(|(_, line)| !line.trim_ascii().is_empty());
-    let scored = lines.map(|(index, line)| (sought.likeness(&Pairs::of(line.trim_ascii())), index, line));
+    let sought = missing.or_else(|| wanted().max_by_key(|line| line.len())).unwrap_or(old);
+    let sought = &sought[..sought.floor_char_boundary(COMPARED_BYTES)];
+    // One slip leaves a half of the line intact.
+    let halves =
+        <[&str; 2]>::from(sought.split_at(sought.floor_char_boundary(sought.len() / 2))).map(memmem::Finder::new);
+    let is_small = count(b'\n', text) <= LINES_SCORED;
+    let is_likely = |line: &[u8]| is_small || halves.iter().any(|half| half.find(line).is_some());
+    let score =
+        |line: &[u8]| strsim::sorensen_dice(sought, &String::from_utf8_lossy(&line[..line.len().min(COMPARED_BYTES)]));
+    let lines = text.split(|byte| *byte == b'\n').enumerate();
+    let candidates = lines.filter(|(_, line)| !line.trim_ascii().is_empty() && is_likely(line)).take(LINES_SCORED);
+    let scored = candidates.map(|(index, line)| (score(line.trim_ascii()), index, line));
     let Some((_, index, line)) = scored.min_by(|a, b| b.0.total_cmp(&a.0)) else {
-        return "The file is blank.".into();
+        return if is_small { "The file is blank." } else { "No line is like it." }.into();
     };
     let cause = match missing {
         None => "Each of its lines does, so check their indentation, trailing spaces and order. ",
@@ -200,6 +212,8 @@ mod tests {
         let error = edit(text, "fn main() {\n\tlet totl = 1;", "", false).unwrap_err();
         assert!(error.ends_with(r#"line 2: "\tlet total = 1;""#), "{error}");
         assert!(edit(text, "    print(total);", "", false).unwrap_err().contains("indentation"));
+        let large = "print(0);\n".repeat(30_000) + text;
+        assert!(edit(&large, "let totl = 1;", "", false).unwrap_err().contains("line 30002"));
     }
 
     proptest! {

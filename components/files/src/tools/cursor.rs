@@ -37,6 +37,11 @@ pub enum Layout {
         total: usize,
         keyed: bool,
     },
+    /// The pages of a document that the next piece is likely to need. The cursor's `skip` counts from the first.
+    Pages {
+        first: usize,
+        last: usize,
+    },
 }
 
 /// 32 bits keep a cursor short, and are enough to notice a change.
@@ -59,6 +64,7 @@ impl Cursor {
             let layout = match kind {
                 0 => Layout::Text { column: first, terminator: second as u8 },
                 1 => Layout::Table { total: first as usize, columns: second },
+                3 => Layout::Pages { first: first as usize, last: second as usize },
                 _ => Layout::Json { total: first as usize, keyed: second != 0 },
             };
             let point = SeekPoint { file_offset, skip, charset: Charset::for_label(charset) };
@@ -80,6 +86,7 @@ impl std::fmt::Display for Cursor {
             Layout::Text { column, terminator } => (0, column, terminator.into()),
             Layout::Table { total, columns } => (1, total as u64, columns),
             Layout::Json { total, keyed } => (2, total as u64, keyed.into()),
+            Layout::Pages { first, last } => (3, first as u64, last as u64),
         };
         let charset = charset.map_or("", Charset::name);
         let fields = format!("{start:x}:{kind}:{first:x}:{second:x}:{version:x}:{file_offset:x}:{skip:x}:{charset}");

@@ -6,11 +6,13 @@ pub mod delete;
 pub mod edit;
 mod lines;
 pub mod list;
+mod pages;
 mod parsed;
 pub mod read;
 pub mod relocate;
 mod request;
 pub mod search;
+mod several;
 mod update;
 pub mod write;
 
@@ -46,6 +48,17 @@ fn refuse_nested_piece(advice: &str) -> Result<()> {
 fn attempt<T>(verb: &str, path: &str, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
     let path = paths::as_stored(paths::locate(path)?);
     work(&path).map_err(|reason| format!("Cannot {verb} {}. {reason}", path.display()))
+}
+
+/// A file to read, with its first block.
+fn open(path: &Path) -> Result<(disk::File, Vec<u8>)> {
+    let file = disk::File::open(path).map_err(|code| paths::explain(path, code))?;
+    // A folder opens like a file, and fails only when it is read.
+    let head = file.head().map_err(|reason| match disk::status(path) {
+        Ok(status) if status.kind == disk::Kind::Directory => disk::reason(disk::ErrorCode::IsDirectory),
+        _ => reason,
+    })?;
+    Ok((file, head))
 }
 
 /// Like [`attempt`], for work that changes what is at `path`.

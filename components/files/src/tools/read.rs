@@ -6,21 +6,22 @@ use toolcrib_sdk::{Output, tool};
 
 use super::cursor::Cursor;
 use super::request::Request;
-use super::{MAX_PATH, MAX_POSITION, attempt, lines, parsed};
+use super::{MAX_PATH, MAX_POSITION, attempt, budget, lines, open, pages, parsed, several};
 use crate::data::Format;
 use crate::disk::{self, File};
+use crate::document::{self, DocumentFile};
 use crate::media::{self, Media};
 use crate::text::encoding;
-use crate::{MB, Result, paths, picture};
+use crate::{MB, Result, picture};
 
 /// In base64 this is just under the 1 MB that a result may be.
 const MAX_MEDIA_BYTES: u64 = 700_000;
 /// A picture that is to be scaled down is held twice, beside its pixels.
 const MAX_PICTURE_BYTES: u64 = 30 * MB;
 
-/// Reads a file as text in any common encoding, or as parsed data, or shows a PNG, JPEG, GIF or WebP image
-/// (up to 30 MB) or a sound (700 KB). Text of any size comes in pieces of up to 50,000 characters that say how to
-/// continue. To find files use list_directory or search_files; for PDF and docx use import_documents.
+/// Reads a file as text in any common encoding, gives the text of a document (PDF, docx, pptx, odt, epub, RTF,
+/// eml), or shows a PNG, JPEG, GIF or WebP image (up to 30 MB) or a sound (700 KB). Text of any size comes in pieces
+/// of up to 50,000 characters that say how to continue. To find files use list_directory or search_files.
 ///
 /// With `parse`, JSON, JSON Lines, YAML, CSV and xlsx come back in `data` (up to 50 MB, 5 million values and
 /// 100 levels). A table is a list of objects keyed by its header. CSV cells stay strings, and a number that
@@ -37,7 +38,7 @@ pub fn read_file(
     /// How many lines, rows, items or keys to return. Default: as many as fit.
     #[schemars(range(min = 1, max = MAX_POSITION))]
     count: Option<u64>,
-    /// Return parsed `data` in place of `text`. An xlsx file is always parsed.
+    /// Return parsed `data` in place of `text`, or for HTML its readable text. A workbook is always parsed.
     parse: Option<bool>,
     /// The character of the first line to begin at, from 1. For continuing inside a very long line.
     #[schemars(range(min = 1, max = MAX_POSITION))]
@@ -62,6 +63,14 @@ pub fn read_file(
     /// The last result's `next_cursor`, which makes the next piece of a large file quick.
     #[schemars(length(max = 200))]
     cursor: Option<String>,
+    /// PDF, pptx, epub: the pages or slides to read, such as `3` or `1,4-6`. Scanned pages come as images.
+    #[schemars(length(max = 200))]
+    pages: Option<String>,
+    /// Start each line with its number and a tab.
+    line_numbers: Option<bool>,
+    /// More text files or documents to read in the same way. The result is then a list, `files`.
+    #[schemars(length(max = 49), inner(length(min = 1, max = MAX_PATH)))]
+    more_paths: Option<Vec<String>>,
 ) -> Result<Output> {
     let given = |text: Option<String>| text.filter(|text| !text.is_empty());
     let encoding = encoding::by_label(encoding)?;
@@ -69,22 +78,49 @@ pub fn read_file(
     let start = start.or(cursor.map(|cursor| cursor.start as i64));
     let cursor = cursor.filter(|cursor| start == Some(cursor.start as i64));
     let (pointer, sheet, delimiter) = (given(pointer), given(sheet), given(delimiter));
-    let request = Request { start, count, column, format, pointer, sheet, header_row, delimiter, encoding, cursor };
-    attempt("read", &path, |path| {
-        let file = File::open(path).map_err(|code| paths::explain(path, code))?;
-        let mut blocks = file.blocks();
-        let head = blocks.next().transpose().map_err(|reason| folder_or(path, reason))?.unwrap_or_default();
-        match media::identify(&head) {
-            Some(Media::Image(kind)) => image(path, &file, kind),
-            Some(Media::Audio(kind)) => {
-                let bytes = file.whole(MAX_MEDIA_BYTES, "More cannot fit in a result. Save a shorter copy.")?;
-                Ok(Output::new().text(caption(path, kind, &bytes)).audio(kind, bytes))
-            }
-            Some(Media::Zip) => parsed::read(path, &file, &request),
-            _ if parse.unwrap_or_else(|| request.implies_parsing()) => parsed::read(path, &file, &request),
-            _ => lines::read(path, &file, [Ok(head)].into_iter().chain(blocks), &request),
+    let request = Request {
+        start,
+        count,
+        parse,
+        pages: given(pages).map(|pages| pages.parse()).transpose().map_err(document::sentence)?,
+        line_numbers: line_numbers.unwrap_or(false),
+        column,
+        format,
+        pointer,
+        sheet,
+        header_row,
+        delimiter,
+        encoding,
+        cursor,
+        budget: budget(),
+    };
+    match more_paths.filter(|more| !more.is_empty()) {
+        Some(more) => several::read([path].into_iter().chain(more).collect(), request),
+        None => attempt("read", &path, |path| read(path, &request)),
+    }
+}
+
+fn read(path: &Path, request: &Request) -> Result<Output> {
+    let (file, head) = open(path)?;
+    let is_workbook = Format::of(path) == Some(Format::Xlsx);
+    match media::identify(&head) {
+        Some(Media::Image(kind)) => return image(path, &file, kind),
+        Some(Media::Audio(kind)) => {
+            let bytes = file.whole(MAX_MEDIA_BYTES, "More cannot fit in a result. Save a shorter copy.")?;
+            return Ok(Output::new().text(caption(path, kind, &bytes)).audio(kind, bytes));
         }
-    })
+        Some(Media::Zip) if is_workbook => return parsed::read(path, &file, request),
+        _ => {}
+    }
+    // These arguments ask for a text file as it is written, whatever its name.
+    let as_document = if request.implies_parsing() || request.encoding.is_some() { Some(false) } else { request.parse };
+    if let Some(source) = DocumentFile::identify(&file, &head, &path.to_string_lossy(), as_document)? {
+        return pages::read(path, &file, &source, request);
+    }
+    if media::identify(&head) == Some(Media::Zip) || request.parse.unwrap_or_else(|| request.implies_parsing()) {
+        return parsed::read(path, &file, request);
+    }
+    lines::read(path, &file, file.blocks_after(head), request)?.into_output()
 }
 
 fn image(path: &Path, file: &File, kind: &str) -> Result<Output> {
@@ -100,12 +136,4 @@ fn image(path: &Path, file: &File, kind: &str) -> Result<Output> {
 
 fn caption(path: &Path, kind: &str, bytes: &[u8]) -> String {
     format!("{} ({kind}, {})", path.display(), disk::show_size(bytes.len() as u64))
-}
-
-/// A folder opens like a file, and fails only when it is read.
-fn folder_or(path: &Path, reason: String) -> String {
-    match disk::status(path) {
-        Ok(status) if status.kind == disk::Kind::Directory => disk::reason(disk::ErrorCode::IsDirectory),
-        _ => reason,
-    }
 }

@@ -1,5 +1,6 @@
 //! The arguments of `read_file` that say how to read a file.
 
+use toolcrib_extract::Pages;
 use toolcrib_extract::charset::{Charset, SeekPoint};
 
 use super::cursor::{Cursor, Layout, digest};
@@ -13,6 +14,9 @@ const MIN_CURSOR_FILE_BYTES: u64 = 200_000;
 pub struct Request {
     pub start: Option<i64>,
     pub count: Option<u64>,
+    pub parse: Option<bool>,
+    pub pages: Option<Pages>,
+    pub line_numbers: bool,
     pub column: Option<u64>,
     pub format: Option<Format>,
     pub pointer: Option<String>,
@@ -22,6 +26,8 @@ pub struct Request {
     pub encoding: Option<Charset>,
     /// Only one that agrees with `start`.
     pub cursor: Option<Cursor>,
+    /// How many bytes of this file's text the result may hold.
+    pub budget: usize,
 }
 
 impl Request {
@@ -30,7 +36,7 @@ impl Request {
             || self.pointer.is_some()
             || self.header_row.is_some()
             || self.delimiter.is_some()
-            || self.cursor.is_some_and(|cursor| !matches!(cursor.layout, Layout::Text { .. }))
+            || self.cursor.is_some_and(|cursor| matches!(cursor.layout, Layout::Table { .. } | Layout::Json { .. }))
     }
 
     /// A digest of all that must stay the same for a cursor to hold.

@@ -2,21 +2,27 @@
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use toolcrib_sdk::{context, data, tool};
 
 use super::{MAX_PATH, MAX_POSITION, Page, join_notes};
 use crate::disk::{self, ErrorCode, File, Kind};
+use crate::document::{self, DocumentFile};
+use crate::find::content::Query;
 use crate::find::glob::Glob;
-use crate::find::lines::{Line, Needle};
+use crate::find::lines::{Hits, Line, Needle};
 use crate::find::walk::{Deadline, MAX_DEPTH, Skipped, Walk};
-use crate::text::encoding;
-use crate::{Result, paths};
+use crate::{MB, Result, paths};
 
 /// So that one file full of matches does not crowd out the rest.
 const LINES_PER_FILE: usize = 10;
 /// About a piece's worth, for a search of one file.
 const LINES_OF_ONE_FILE: usize = 150;
+/// A reader cannot be paused, so one large document could use up the time or memory of a whole folder's search.
+const MAX_DOCUMENT_BYTES: u64 = 20 * MB;
+/// For the same reason, no document is opened with less than this share of the time left (1/3).
+const READER_RESERVE: u32 = 3;
 
 #[data]
 pub struct Match {
@@ -26,7 +32,7 @@ pub struct Match {
     r#type: Kind,
     /// How many of its lines match `text`.
     count: Option<u64>,
-    /// The first of those lines.
+    /// The first of those lines, with any context.
     lines: Option<Vec<Line>>,
 }
 
@@ -40,9 +46,10 @@ pub struct Matches {
     note: Option<String>,
 }
 
-/// Finds files by name (`glob`), by content (`text`) or both, in all subfolders. It shows up to 10 matching lines
-/// of each file, or 150 when `path` is one file. It skips binary files, links, what .gitignore names and folders
-/// such as .git and node_modules, and says what it skipped. To see one folder, use list_directory.
+/// Finds files by name (`glob`), by content (`text`) or both, in all subfolders, and looks inside the documents
+/// that read_file reads. It shows up to 10 matching lines of each file, or 150 when `path` is one file. It skips
+/// other binary files, links, what .gitignore names and folders such as .git and node_modules, and says what it
+/// skipped. To see one folder, use list_directory.
 #[tool(read_only)]
 pub fn search_files(
     /// A name pattern such as `*.csv` or `*.{js,ts}`, matched at any depth. With a `/` it is a path pattern,
@@ -67,6 +74,9 @@ pub fn search_files(
     /// The first match to return, from 1, to continue a long result.
     #[schemars(range(min = 1, max = MAX_POSITION))]
     start: Option<u64>,
+    /// How many lines to show before and after each matching line.
+    #[schemars(range(min = 0, max = 10))]
+    context: Option<u64>,
 ) -> Result<Matches> {
     let given = |text: Option<String>| text.filter(|text| !text.is_empty());
     let (pattern, text, case_sensitive) = (given(glob), given(text), case_sensitive.unwrap_or(false));
@@ -78,7 +88,12 @@ pub fn search_files(
     let include_ignored = include_ignored.unwrap_or(false);
     let mut walk =
         Walk { depth: MAX_DEPTH, include_ignored, glob: glob.as_ref(), excluded: &excluded, ..Walk::default() };
-    let mut search = Search { needle, page: Page::new(start), links: Skipped::default(), not_text: Skipped::default() };
+    let mut search = Search {
+        query: needle.map(|needle| Query { needle, context: context.unwrap_or(0) }),
+        page: Page::new(start),
+        reader_reserve: context::time_left() / READER_RESERVE,
+        passed: Passed::default(),
+    };
     for top in tops(given(path))? {
         match search.below(&top, &mut walk) {
             Ok(ControlFlow::Continue(())) => {}
@@ -87,7 +102,7 @@ pub fn search_files(
         }
     }
 
-    let Search { page, links, not_text, .. } = search;
+    let Search { page, passed, .. } = search;
     let hint = match (&pattern, &text) {
         _ if page.seen > 0 => None,
         (Some(name), _) if !name.contains(['*', '?', '/']) => {
@@ -98,13 +113,8 @@ pub fn search_files(
         }
         _ => Some("Nothing matched.".into()),
     };
-    let passed = [links.note("Links not followed"), not_text.note("Not searched, being binary or unreadable")];
-    let note = join_notes(
-        hint.into_iter()
-            .chain(walk.notes())
-            .chain(passed.into_iter().flatten())
-            .chain(page.note(walk.deadline.ran_out)?),
-    );
+    let note =
+        join_notes(hint.into_iter().chain(walk.notes()).chain(passed.notes()).chain(page.note(walk.deadline.ran_out)?));
     Ok(Matches { matches: page.items, next_start: page.next_start, note })
 }
 
@@ -122,10 +132,32 @@ fn tops(path: Option<String>) -> Result<Vec<PathBuf>> {
 }
 
 struct Search {
-    needle: Option<Needle>,
+    query: Option<Query>,
     page: Page<Match>,
+    reader_reserve: Duration,
+    passed: Passed,
+}
+
+/// The files that were not searched in full, by cause.
+#[derive(Default)]
+struct Passed {
     links: Skipped,
     not_text: Skipped,
+    too_costly: Skipped,
+    scanned: Skipped,
+}
+
+impl Passed {
+    fn notes(&self) -> impl Iterator<Item = String> {
+        [
+            self.links.note("Links not followed"),
+            self.not_text.note("Not searched, being binary or unreadable"),
+            self.too_costly.note("Documents that were too large or came too late (name one as `path` to search it)"),
+            self.scanned.note("Scanned pages were not searched in"),
+        ]
+        .into_iter()
+        .flatten()
+    }
 }
 
 impl Search {
@@ -135,45 +167,66 @@ impl Search {
             let wanted = glob.map_or(found.kind != Kind::Directory, |glob| glob.matches(found.path, found.starts));
             match found.kind {
                 _ if !wanted => {}
-                kind if self.needle.is_none() => return self.offer(found.path, kind, None),
-                Kind::File => match self.inside(found.folder.file(found.name), found.path, LINES_PER_FILE, deadline) {
+                kind if self.query.is_none() => return self.offer(found.path, kind, None),
+                Kind::File => match self.inside(found.folder.file(found.name), found.path, false, deadline) {
                     Ok(flow) => return flow,
-                    Err(_) => self.not_text.add(found.path),
+                    Err(_) => self.passed.not_text.add(found.path),
                 },
-                Kind::Link => self.links.add(found.path),
+                Kind::Link => self.passed.links.add(found.path),
                 Kind::Directory | Kind::Other => {}
             }
             ControlFlow::Continue(())
         });
         match walked {
             Err(ErrorCode::NotDirectory) => {
-                self.inside(File::open(top), &top.to_string_lossy(), LINES_OF_ONE_FILE, &mut walk.deadline)
+                self.inside(File::open(top), &top.to_string_lossy(), true, &mut walk.deadline)
             }
             other => other.map_err(|code| paths::explain(top, code)),
         }
     }
 
+    /// `is_named` says that the file is the call's `path`, and not one of a folder's.
     fn inside(
         &mut self,
         file: Result<File, ErrorCode>,
         path: &str,
-        keep: usize,
+        is_named: bool,
         deadline: &mut Deadline,
     ) -> Result<ControlFlow<()>> {
         let file = file.map_err(disk::reason)?;
-        let Some(needle) = &self.needle else { return Ok(self.offer(path, Kind::File, None)) };
-        let blocks = file.blocks().enumerate().take_while(|(index, _)| *index == 0 || !deadline.is_late());
-        let keep = if context::is_nested() { usize::MAX } else { keep };
-        let hits = needle.search(encoding::decoder(blocks.map(|(_, block)| block), None), keep)?;
-        Ok(if hits.total > 0 {
-            self.offer(path, Kind::File, Some((hits.total, hits.lines)))
+        let Some(query) = &self.query else { return Ok(self.offer(path, Kind::File, None)) };
+        let keep = match is_named {
+            _ if context::is_nested() => usize::MAX,
+            true => LINES_PER_FILE.max(LINES_OF_ONE_FILE / (1 + 2 * query.context as usize)),
+            false => LINES_PER_FILE,
+        };
+        let head = file.head()?;
+        let source = if is_named {
+            DocumentFile::identify(&file, &head, path, None)?
+        } else if let Some(format) = document::suggested_format(&head, path, None) {
+            if file.size()? > MAX_DOCUMENT_BYTES || context::time_left() < self.reader_reserve {
+                self.passed.too_costly.add(path);
+                return Ok(ControlFlow::Continue(()));
+            }
+            Some(DocumentFile::load(&file, format)?)
         } else {
-            ControlFlow::Continue(())
-        })
+            None
+        };
+        let hits = match source {
+            Some(source) => {
+                let document = source.read(None)?;
+                if !document.scanned_pages.is_empty() {
+                    self.passed.scanned.add(path);
+                }
+                query.in_document(&document, keep)?
+            }
+            None => query.in_text(&file, file.blocks_after(head), keep, deadline)?,
+        };
+        Ok(if hits.total > 0 { self.offer(path, Kind::File, Some(hits)) } else { ControlFlow::Continue(()) })
     }
 
-    fn offer(&mut self, path: &str, kind: Kind, hits: Option<(u64, Vec<Line>)>) -> ControlFlow<()> {
-        let (count, lines) = hits.unzip();
+    fn offer(&mut self, path: &str, kind: Kind, hits: Option<Hits>) -> ControlFlow<()> {
+        let (count, lines) = hits.map(|hits| (hits.total, hits.lines)).unzip();
         self.page.offer(|| Match { path: paths::shorten(Path::new(path)), r#type: kind, count, lines })
     }
 }

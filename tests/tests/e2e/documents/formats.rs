@@ -89,3 +89,21 @@ async fn sizes_and_nesting_past_the_limits_are_refused_by_name() {
     }
     assert_has!(import(&client, "d").await["skipped"].to_string(), "32 folders deep");
 }
+
+#[tokio::test]
+async fn what_an_earlier_release_misread_is_read_again_unless_it_was_edited() {
+    let home = Home::new();
+    ["raised.docx", "raised.pdf"].iter().for_each(|name| copy_sample(&home, name));
+    let client = home.serve().await;
+    import(&client, ".").await;
+    // That release's digest was of the bytes alone, which differs in the lowest bit.
+    let misread = "UPDATE documents SET origin_digest = (origin_digest | 1) - (origin_digest & 1), content = '106 litres'
+                   WHERE origin_path IS NOT NULL";
+    store_file(&home).execute(misread, []).unwrap();
+    let ids = found(&client, "litres").await;
+    client.ok("update_document", json!({"document_id": ids[0], "content": "My own words"})).await;
+
+    assert_eq!(counts(&import(&client, ".").await), [0, 1, 1]);
+    assert_eq!(get(&client, &ids[0]).await["content"], "My own words");
+    assert_has!(text(&get(&client, &ids[1]).await["content"]), "10^6");
+}

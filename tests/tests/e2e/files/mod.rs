@@ -1,6 +1,8 @@
 //! The file tools.
 
 mod changing;
+mod code;
+mod documents;
 mod editing;
 mod finding;
 mod paging;

@@ -101,7 +101,7 @@ async fn a_picture_comes_back_as_an_image_and_is_scaled_down_if_it_must_be() {
 async fn what_is_not_text_is_named_with_the_tool_that_reads_it() {
     let files = [("a.pdf", "%PDF-1.7\n"), ("a.db", "SQLite format 3\0"), ("a.bin", "\0\x01\0\0\x02"), ("d/a", "")];
     let (_home, client) = serve_with(&files).await;
-    for (path, advice) in [("a.pdf", "import_documents"), ("a.db", "query_sql"), ("a.bin", "binary"), ("d", "folder")] {
+    for (path, advice) in [("a.pdf", "corrupt"), ("a.db", "query_sql"), ("a.bin", "binary"), ("d", "folder")] {
         assert_has!(client.error("read_file", json!({"path": path})).await, advice);
     }
 }

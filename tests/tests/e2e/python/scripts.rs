@@ -92,3 +92,22 @@ async fn there_is_no_network_and_there_are_no_processes() {
         assert_has!(error(&client, code).await, "cannot start processes");
     }
 }
+
+#[tokio::test]
+async fn a_script_may_be_typed_as_a_notebook_cell() {
+    let (_home, client) = serve("").await;
+    for (code, expected) in [
+        ("x = 6\nx * 7", json!(42)),
+        ("x = 6\n{'x': x}  # the answer\n", json!({"x": 6})),
+        ("result = 1\n2", json!(1)),
+        ("6 * 7;", json!(null)),
+        ("import itertools\nitertools.count()", json!("count(0)")),
+        ("a = []\na.append(a)\na", json!("[[...]]")),
+        ("import asyncio\nawait asyncio.sleep(0, 42)", json!(42)),
+    ] {
+        assert_eq!(result(&client, code).await, expected, "{code}");
+    }
+    assert_has!(result(&client, "list(range(99999))").await.as_str().unwrap(), "[0,1,2,", "assign it to `result`");
+    assert_eq!(client.ok("run_python", json!({"code": "display(42)"})).await["stdout"], "42\n");
+    assert_has!(error(&client, "%pip install x").await, "IPython");
+}

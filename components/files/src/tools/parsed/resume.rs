@@ -35,7 +35,7 @@ pub fn read(path: &Path, file: &File, cursor: Cursor, request: &Request) -> Opti
         Some(Selection { wanted, before, total })
     };
     match cursor.layout {
-        Layout::Text { .. } => None,
+        Layout::Text { .. } | Layout::Pages { .. } => None,
         Layout::Table { total, columns } => {
             let head = window(&mut encoding::decoder(file.blocks(), request.encoding))?;
             let delimiter = format::delimiter(&head, format::choose(path, &head, request).ok()?, request).ok()?;
