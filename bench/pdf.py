@@ -12,6 +12,7 @@ import threading
 import time
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -59,25 +60,32 @@ class QuietHandler(SimpleHTTPRequestHandler):
         pass
 
 
-def reading(binary: Path, scratch: Path) -> Iterator[Figure]:
-    file = scratch / "site" / "report.pdf"
-    file.parent.mkdir()
-    file.write_bytes(report(PAGES))
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=str(file.parent))) as site:
-        threading.Thread(target=site.serve_forever, daemon=True).start()
-        origin = f"http://127.0.0.1:{site.server_port}"
-        home = Home(binary, scratch / "pdf", scratch / "cache", f"[components.fetch]\nnet = ['{origin}']")
+@contextmanager
+def site(binary: Path, scratch: Path, name: str) -> Iterator[tuple[Home, Path, str]]:
+    """Serves a new folder on loopback. Gives a home that may fetch from it, the folder, and its origin."""
+    folder = scratch / f"{name}-site"
+    folder.mkdir()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=str(folder))) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        origin = f"http://127.0.0.1:{server.server_port}"
+        home = Home(binary, scratch / name, scratch / "cache", f"[components.fetch]\nnet = ['{origin}']")
         home.warm()
-        ours, theirs = [], []
-        with home.serve() as client:
-            for _ in range(ROUNDS):
-                started = time.perf_counter()
-                read = client.call("fetch_url_text", url=f"{origin}/{file.name}")
-                between = time.perf_counter()
-                text = subprocess.run(["pdftotext", file, "-"], capture_output=True, check=True).stdout
-                theirs.append(time.perf_counter() - between)
-                ours.append(between - started)
-                assert read["total_chars"] > 0.9 * len(text), (read["total_chars"], len(text))
-        site.shutdown()
+        yield home, folder, origin
+        server.shutdown()
+
+
+def reading(binary: Path, scratch: Path) -> Iterator[Figure]:
+    ours, theirs = [], []
+    with site(binary, scratch, "pdf") as (home, folder, origin), home.serve() as client:
+        file = folder / "report.pdf"
+        file.write_bytes(report(PAGES))
+        for _ in range(ROUNDS):
+            started = time.perf_counter()
+            read = client.call("fetch_url_text", url=f"{origin}/{file.name}")
+            between = time.perf_counter()
+            text = subprocess.run(["pdftotext", file, "-"], capture_output=True, check=True).stdout
+            theirs.append(time.perf_counter() - between)
+            ours.append(between - started)
+            assert read["total_chars"] > 0.9 * len(text), (read["total_chars"], len(text))
     name = f"`fetch_url_text`, a PDF of {PAGES} pages, against pdftotext"
     yield Figure(name, statistics.median(ours) * 1000, statistics.median(theirs) * 1000, "ms", TARGET)

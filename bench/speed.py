@@ -15,6 +15,7 @@ import footprint
 import paging
 import pdf
 import python
+import readers
 import search
 from figures import HEADING, Figure
 from scene import Home
@@ -45,7 +46,7 @@ def main() -> None:
     for flag in ("binary", "guests", "peers", "tools"):
         parser.add_argument(f"--{flag}", type=Path, required=True)
     parser.add_argument("--chart", type=Path, help="where to save a chart of the round trips")
-    names = "calls files spinning start idle search documents pdf python paging"
+    names = "calls files spinning start idle search documents pdf readers python paging"
     parser.add_argument("groups", nargs="*", help=f"some of: {names}")
     options = parser.parse_args()
     binary, guests, peers, tools = options.binary, options.guests, options.peers, options.tools
@@ -82,6 +83,7 @@ def main() -> None:
             "search": lambda: rows(search.measure),
             "documents": lambda: rows(documents.measure),
             "pdf": lambda: pdf.reading(binary, scratch),
+            "readers": lambda: readers.growth(binary, scratch),
             "python": lambda: rows(python.measure),
             "paging": lambda: paging.measure(home),
         }

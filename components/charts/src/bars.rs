@@ -66,7 +66,7 @@ pub fn draw(chart: &Chart) -> Result<Canvas> {
     for bar in bars.iter().filter(|bar| bar.from != bar.to) {
         let half = thickness / 2.0 - gap;
         let shape = Area::between(at(middle(bar) - half, bar.from), at(middle(bar) + half, bar.to));
-        canvas.rectangle(shape, canvas::colour(bar.series));
+        canvas.rectangle(shape, chart.colour(bar.series, bar.category));
     }
     canvas.rectangle(Area::between(at(0.0, 0.0), at(length, 0.0)), AXIS);
     let slivers = chart.values().filter(|value| scale.fraction(*value) < 0.002).count();

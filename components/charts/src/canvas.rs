@@ -29,8 +29,8 @@ pub fn colour(index: usize) -> Colour {
     [red, green, blue, 255]
 }
 
-pub fn faded([red, green, blue, _]: Colour, opacity: u8) -> Colour {
-    [red, green, blue, opacity]
+pub fn faded([red, green, blue, own]: Colour, opacity: u8) -> Colour {
+    [red, green, blue, own.min(opacity)]
 }
 
 #[derive(Clone, Copy)]

@@ -2,6 +2,8 @@
 
 use toolcrib_sdk::{Result, data, fail};
 
+use crate::canvas::{self, Colour};
+
 /// The default palette has this many distinct colours.
 pub const MAX_SERIES: usize = 20;
 /// Far more than there are pixels to show, and still drawn in about a second.
@@ -48,9 +50,36 @@ pub struct Series {
     /// Line and scatter: the x position of each value, in place of `labels`. Dates go in `labels`.
     #[schemars(length(max = MAX_VALUES))]
     pub x: Option<Vec<Option<f64>>>,
+    /// A CSS colour, such as "red" or "#1f77b4". A pie or bars also take a list, one for each value.
+    pub color: Option<Colours>,
+}
+
+#[data]
+#[derive(Clone)]
+#[serde(untagged)]
+pub enum Colours {
+    One(#[schemars(length(max = 100))] String),
+    Each(#[schemars(length(max = 2000))] Vec<String>),
+}
+
+fn parse_colour(text: &str) -> Option<Colour> {
+    csscolorparser::parse(text).ok().map(|colour| colour.to_rgba8())
 }
 
 impl Series {
+    fn colours(&self) -> &[String] {
+        match &self.color {
+            Some(Colours::One(colour)) => std::slice::from_ref(colour),
+            Some(Colours::Each(colours)) => colours,
+            None => &[],
+        }
+    }
+
+    /// The colour that the caller gave to the value at `index`.
+    pub fn colour_at(&self, index: usize) -> Option<Colour> {
+        parse_colour(self.colours().get(index).or(self.colours().first())?)
+    }
+
     pub fn present(&self) -> impl Iterator<Item = f64> + Clone {
         self.values.iter().flatten().copied()
     }
@@ -96,7 +125,13 @@ impl Chart {
     pub fn validate(&self) -> Result<()> {
         self.check_options()?;
         self.check_lengths()?;
+        self.check_colours()?;
         self.check_values()
+    }
+
+    /// The colour of one value of a series: the caller's, or else the palette's.
+    pub fn colour(&self, series: usize, value: usize) -> Colour {
+        self.series[series].colour_at(value).unwrap_or_else(|| canvas::colour(series))
     }
 
     pub fn size(&self) -> (u32, u32) {
@@ -160,6 +195,28 @@ impl Chart {
                     "series[{index}] has {values} values but there are {labels} labels. \
                      Give each series one value for each label, with null for a gap."
                 ),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn check_colours(&self) -> Result<()> {
+        for (index, series) in self.series.iter().enumerate() {
+            if let Some(colour) = series.colours().iter().find(|colour| parse_colour(colour).is_none()) {
+                let colour: String = colour.chars().take(40).collect();
+                fail!("series[{index}] has the `color` {colour:?}. Use a CSS colour, such as \"red\" or \"#1f77b4\".");
+            }
+            let (colours, values) = (series.colours().len(), series.values.len());
+            match (self.kind, colours) {
+                (_, 0) => {}
+                (Kind::Pie | Kind::Bar, _) if colours == values => {}
+                (Kind::Pie, _) | (Kind::Bar, 2..) => {
+                    fail!(
+                        "series[{index}] has {values} values but {colours} in `color`. Give a list with one for each."
+                    )
+                }
+                (kind, 2..) => fail!("A {} takes one `color` for each series, not a list.", kind.name()),
                 _ => {}
             }
         }

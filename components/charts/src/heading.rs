@@ -27,8 +27,8 @@ pub fn start(chart: &Chart, size: (u32, u32)) -> (Canvas, Area) {
 }
 
 /// A colour's square, then its name.
-pub fn entry(canvas: &mut Canvas, (x, y): canvas::Point, index: usize, name: &str) {
-    canvas.rectangle(Area::between((x, y - 6.0), (x + 12.0, y + 6.0)), canvas::colour(index));
+pub fn entry(canvas: &mut Canvas, (x, y): canvas::Point, colour: canvas::Colour, name: &str) {
+    canvas.rectangle(Area::between((x, y - 6.0), (x + 12.0, y + 6.0)), colour);
     canvas.text(name, (x + SWATCH_ROOM, y), Type::LABEL);
 }
 
@@ -49,7 +49,7 @@ fn legend(canvas: &mut Canvas, chart: &Chart, area: Area) -> f32 {
             x += width + ENTRY_GAP;
         }
         if y + LEGEND_ROW <= area.height() / 4.0 || room < 40.0 {
-            entries.iter().enumerate().for_each(|(index, (at, name))| entry(canvas, *at, index, name));
+            entries.iter().enumerate().for_each(|(index, (at, name))| entry(canvas, *at, chart.colour(index, 0), name));
             return y + LEGEND_ROW + 2.0;
         }
         room *= 0.9;

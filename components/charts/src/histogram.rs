@@ -72,7 +72,7 @@ pub fn draw(chart: &Chart) -> Canvas {
             let (right, top) = plot.at(x_scale.fraction(bins.edge(bin + 1)), y_scale.fraction(*count));
             // An outlier's bin stays visible beside one that holds thousands.
             let shape = Area::between((left + gap, foot), (right, top.min(foot - 2.0)));
-            canvas.rectangle(shape, canvas::faded(canvas::colour(index), opacity));
+            canvas.rectangle(shape, canvas::faded(chart.colour(index, 0), opacity));
         }
     }
     plot.rule(&mut canvas, 0.0);

@@ -51,7 +51,7 @@ pub fn draw(chart: &Chart) -> Result<Canvas> {
         };
         let points: Vec<Option<Point>> = series.values.iter().enumerate().map(point).collect();
         if chart.kind == Kind::Scatter {
-            scatter(&mut canvas, &points, total, canvas::colour(index));
+            scatter(&mut canvas, &points, total, chart.colour(index, 0));
             continue;
         }
         let xs = points.iter().flatten().map(|(x, _)| x);
@@ -63,7 +63,7 @@ pub fn draw(chart: &Chart) -> Result<Canvas> {
                 "Lines of over {MAX_UNORDERED_POINTS} points must be in order of `x`. Sort them, or use \"scatter\"."
             );
         }
-        line(&mut canvas, &points, plot.0.width(), canvas::colour(index));
+        line(&mut canvas, &points, plot.0.width(), chart.colour(index, 0));
     }
     Ok(canvas)
 }

@@ -1,7 +1,7 @@
 //! Whole charts, judged by their pixels.
 
 use crate::canvas::{self, MAX_PNG_BYTES};
-use crate::chart::{Chart, Kind, Series};
+use crate::chart::{Chart, Colours, Kind, Series};
 use crate::render::render;
 
 const KINDS: [Kind; 5] = [Kind::Line, Kind::Bar, Kind::Scatter, Kind::Histogram, Kind::Pie];
@@ -42,6 +42,33 @@ fn bars_and_slices_are_in_proportion_to_their_values() {
         let ratio = area_of(&pixels, 1) / area_of(&pixels, 0);
         assert!((2.8..3.2).contains(&ratio), "{:?}: {ratio}", chart.kind);
     }
+}
+
+fn coloured(kind: Kind, colours: &[&str]) -> Chart {
+    let color = Some(Colours::Each(colours.iter().map(|colour| colour.to_string()).collect()));
+    Chart { series: vec![Series { color, name: Some("Sales".into()), ..series(&[1.0, 3.0]) }], ..chart(kind, &[]) }
+}
+
+#[test]
+fn a_series_and_its_legend_take_the_colour_given() {
+    let count = |pixels: &[[u8; 3]], colour: [u8; 3]| pixels.iter().filter(|pixel| **pixel == colour).count();
+    for kind in [Kind::Line, Kind::Bar, Kind::Scatter, Kind::Histogram] {
+        let pixels = pixels(&coloured(kind, &["Red"]));
+        let reddish = pixels.iter().filter(|[red, green, _]| *red == 255 && *green < 128).count();
+        assert!(reddish > 12 * 12 && area_of(&pixels, 0) == 0.0, "{kind:?}");
+    }
+    for kind in [Kind::Bar, Kind::Pie] {
+        let pixels = pixels(&coloured(kind, &["#f00", "rgb(0, 0, 255)"]));
+        let ratio = count(&pixels, [0, 0, 255]) as f64 / count(&pixels, [255, 0, 0]) as f64;
+        assert!((2.7..3.2).contains(&ratio), "{kind:?}: {ratio}");
+    }
+}
+
+#[test]
+fn colours_that_cannot_be_drawn_are_refused() {
+    assert!(refusal(&coloured(Kind::Bar, &["reddish"])).contains("CSS colour"));
+    assert!(refusal(&coloured(Kind::Pie, &["red"])).contains("2 values but 1 in `color`"));
+    assert!(refusal(&coloured(Kind::Line, &["red", "blue"])).contains("one `color`"));
 }
 
 #[test]

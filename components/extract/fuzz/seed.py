@@ -5,16 +5,17 @@ from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
 SAMPLES = Path(__file__).parent.parent / "tests" / "samples"
-TARGETS = {".eml": "email", ".html": "html", ".pdf": "pdf", ".rtf": "rtf"}
+TARGETS = {".eml": "email", ".html": "html", ".pdf": "pdf", ".rtf": "rtf", ".xls": "xls"}
+TARGETS |= dict.fromkeys([".csv", ".tsv", ".json", ".yaml"], "data")
 # Long parts that no reader opens.
-UNREAD = ("theme", "slideLayout", "Master", "settings", "Effects", "humbnail", ".xlsx", ".bin")
+UNREAD = ("theme", "slideLayout", "Master", "settings", "Effects", "humbnail", ".xlsx", "printerSettings", ".vml")
 
 
 def unpacked(sample: Path) -> bytes:
     """In the form that targets/archive.rs takes."""
     with ZipFile(sample) as archive:
         names = [name for name in archive.namelist() if not any(word in name for word in UNREAD)]
-        return b"\0".join(name.encode() + b"\n" + archive.read(name) for name in names)
+        return b"\xfe".join(name.encode() + b"\n" + archive.read(name).replace(b"\xfe", b"\xfd") for name in names)
 
 
 for sample in SAMPLES.iterdir():

@@ -19,7 +19,7 @@ pub enum Error {
     TooLarge(String),
     /// It is a Word or PowerPoint 97-2003 file.
     LegacyOffice,
-    /// The pages that were asked for cannot be given. Holds the reason.
+    /// The pages or the sheet that were asked for cannot be given. Holds the reason.
     Pages(String),
 }
 

@@ -1,8 +1,8 @@
 //! Which reader a file needs, and the call that runs it.
 
-use crate::archive::Archive;
+use crate::archive::{Archive, OLE_SIGNATURE};
 use crate::markdown::without_link_targets;
-use crate::{Document, Error, Pages, bounds, docx, email, epub, html, media_type, odt, pdf, pptx, rtf};
+use crate::{Document, Error, Pages, bounds, docx, email, epub, html, media_type, odt, pdf, pptx, rtf, workbook};
 
 /// A format that [`read`] reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,6 +17,8 @@ pub enum Format {
     Odt,
     /// An EPUB e-book.
     Epub,
+    /// A spreadsheet: xlsx, xlsb, xls or ods. [`crate::Workbook`] gives its sheets as tables.
+    Workbook,
     /// Rich Text Format.
     Rtf,
     /// An e-mail message, as in a `.eml` file.
@@ -49,6 +51,7 @@ impl Format {
             "docx" | "docm" | "dotx" | "doc" => Self::Docx,
             "pptx" | "pptm" | "ppsx" | "potx" | "ppt" => Self::Pptx,
             "odt" | "ott" => Self::Odt,
+            "xlsx" | "xlsm" | "xltx" | "xlsb" | "xls" | "ods" | "ots" => Self::Workbook,
             "epub" => Self::Epub,
             "rtf" => Self::Rtf,
             "eml" => Self::Email,
@@ -63,9 +66,18 @@ impl Format {
             Some("application/pdf") => Some(Self::Pdf),
             _ if bytes.starts_with(br"{\rtf") => Some(Self::Rtf),
             _ if bytes.starts_with(b"PK") => Self::of_archive(bytes),
+            _ if bytes.starts_with(OLE_SIGNATURE) && workbook::is_xls(bytes) => Some(Self::Workbook),
             _ => None,
         };
-        found.or_else(|| Self::by_name(name))
+        let is_container = bytes.starts_with(b"PK") || bytes.starts_with(OLE_SIGNATURE);
+        match found.or_else(|| Self::by_name(name)) {
+            // Many programs export a web page or delimited text under the name `.xls`.
+            Some(Self::Workbook) if !is_container => {
+                memchr::memmem::find(&bytes[..bytes.len().min(1 << 16)].to_ascii_lowercase(), b"<table")
+                    .map(|_| Self::Html)
+            }
+            format => format,
+        }
     }
 
     /// infer goes by the first few entries of an archive, and writers order them as they like.
@@ -75,11 +87,17 @@ impl Format {
             ("word/document.xml", Self::Docx),
             ("word/document2.xml", Self::Docx),
             ("ppt/presentation.xml", Self::Pptx),
+            ("xl/workbook.xml", Self::Workbook),
+            ("xl/workbook.bin", Self::Workbook),
             ("META-INF/container.xml", Self::Epub),
         ];
         let by_part = main_parts.into_iter().find(|(part, _)| archive.contains(part)).map(|(_, format)| format);
-        let is_odt = |kind: Vec<u8>| kind.starts_with(b"application/vnd.oasis.opendocument.text");
-        by_part.or_else(|| archive.bytes("mimetype").is_ok_and(is_odt).then_some(Self::Odt))
+        by_part.or_else(|| {
+            match archive.bytes("mimetype").ok()?.strip_prefix(b"application/vnd.oasis.opendocument.")? {
+                kind if kind.starts_with(b"text") => Some(Self::Odt),
+                kind => kind.starts_with(b"spreadsheet").then_some(Self::Workbook),
+            }
+        })
     }
 
     /// Whether the file itself is text, which a person may want to see or edit as it is.
@@ -94,6 +112,8 @@ impl Format {
             Self::Pdf => 64 << 20,
             // Pictures make up most of a large document, and they are never unpacked.
             Self::Docx | Self::Pptx | Self::Odt | Self::Epub | Self::Rtf => 100 << 20,
+            // Its values are held beside it.
+            Self::Workbook => 50 << 20,
             // Mail servers take less. Attachments are decoded, and held beside the file.
             Self::Email => 50 << 20,
             // Above the one-page HTML standard, which is among the largest pages that people read.
@@ -109,6 +129,7 @@ impl Format {
             Self::Pptx => "presentation",
             Self::Odt => "OpenDocument text",
             Self::Epub => "e-book",
+            Self::Workbook => "workbook",
             Self::Rtf => "RTF",
             Self::Email => "e-mail",
             Self::Html => "HTML",
@@ -123,6 +144,7 @@ pub fn read(bytes: &[u8], format: Format, options: &Options) -> Result<Document,
         Format::Pdf => pdf::read(bytes, options),
         Format::Pptx => pptx::read(bytes, options),
         Format::Epub => epub::read(bytes, options),
+        Format::Workbook => workbook::read(bytes, options.pages.as_ref()),
         _ if options.pages.is_some() => {
             Err(Error::Pages(format!("the {} has no fixed pages; leave `pages` out", format.name())))
         }

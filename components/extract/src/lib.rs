@@ -11,6 +11,8 @@
 //! page_image(&bytes, 3, size); // a picture of one of `document.scanned_pages`
 //! ```
 //!
+//! [`data`] parses CSV, JSON and YAML, and [`Workbook`] gives a spreadsheet's sheets as tables.
+//!
 //! A reader gives what a person sees in the document, or says in a note what is missing. A panic aborts a guest,
 //! so odd input must end in an [`Error`].
 
@@ -26,6 +28,8 @@ pub use media::media_type;
 mod archive;
 #[cfg(feature = "documents")]
 mod bounds;
+#[cfg(feature = "documents")]
+pub mod data;
 #[cfg(feature = "documents")]
 mod document;
 #[cfg(feature = "documents")]
@@ -59,6 +63,8 @@ mod rtf;
 #[cfg(feature = "documents")]
 mod symbols;
 #[cfg(feature = "documents")]
+mod workbook;
+#[cfg(feature = "documents")]
 mod xml;
 
 #[cfg(feature = "documents")]
@@ -69,3 +75,5 @@ pub use format::{Format, Options, read};
 pub use pages::Pages;
 #[cfg(feature = "documents")]
 pub use pdf::page_image;
+#[cfg(feature = "documents")]
+pub use workbook::{Sheet, Workbook};

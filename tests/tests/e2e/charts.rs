@@ -37,6 +37,20 @@ async fn each_kind_is_a_different_png_of_the_size_asked_for() {
 }
 
 #[tokio::test]
+async fn a_series_takes_a_colour_by_name_or_by_code() {
+    let home = Home::new();
+    let client = home.serve().await;
+    let coloured = |colour: &str| {
+        let mut arguments = small("bar");
+        arguments["series"][0]["color"] = colour.into();
+        arguments
+    };
+    let red = png(&client, coloured("red")).await;
+    assert!(red == png(&client, coloured("#FF0000")).await && red != png(&client, small("bar")).await);
+    assert_has!(client.error("draw_chart", coloured("reddish")).await, "CSS colour");
+}
+
+#[tokio::test]
 async fn a_chart_is_saved_in_the_workspace() {
     let home = Home::new();
     let png = png(&home.serve().await, saved_as("charts/sales.png")).await;

@@ -30,6 +30,13 @@ fn add(node: Node, formula: &mut Formula, depth: usize) {
         "" => formula.push(node.text().unwrap_or_default().trim()),
         "mi" if plain_text(node).trim().chars().nth(1).is_some() => formula.term(plain_text(node).trim()),
         "mtext" => formula.term(plain_text(node).trim()),
+        "mfrac"
+            if node
+                .attribute("linethickness")
+                .is_some_and(|line| line.trim_end_matches(char::is_alphabetic).parse() == Ok(0.0)) =>
+        {
+            formula.term(&format!("{} choose {}", part(0), part(1)));
+        }
         "mfrac" => formula.fraction(&part(0), &part(1)),
         "msup" | "mover" => formula.scripts(&part(0), "", &part(1)),
         "msub" | "munder" => formula.scripts(&part(0), &part(1), ""),

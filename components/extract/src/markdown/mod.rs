@@ -22,7 +22,8 @@ pub fn checkbox(is_ticked: bool) -> char {
 
 /// A reviewer's comment.
 pub fn comment(author: Option<&str>, text: &str) -> String {
-    let author = author.filter(|name| !name.is_empty()).map(|name| format!(" by {name}")).unwrap_or_default();
+    let author =
+        author.map(str::trim).filter(|name| !name.is_empty()).map(|name| format!(" by {name}")).unwrap_or_default();
     format!("[Comment{author}: {}]", text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 

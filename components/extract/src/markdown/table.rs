@@ -11,7 +11,8 @@ pub fn lines(rows: &[Vec<String>]) -> Vec<String> {
     lines
 }
 
-fn line(cells: &[String], width: usize) -> String {
+/// One row, padded to `width` cells.
+pub fn line(cells: &[String], width: usize) -> String {
     let mut line = String::from("|");
     for cell in cells {
         line.push(' ');

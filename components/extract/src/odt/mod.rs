@@ -2,7 +2,7 @@
 
 mod body;
 mod spans;
-mod styles;
+pub mod styles;
 
 use std::collections::HashMap;
 

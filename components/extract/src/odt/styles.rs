@@ -25,7 +25,7 @@ pub struct Formatting {
 }
 
 impl Formatting {
-    fn of(style: Node) -> Self {
+    pub fn of(style: Node) -> Self {
         let text = style.child("text-properties");
         let property = |name| text?.attribute(name);
         let script = |position: &str| match position.split([' ', '%']).next().unwrap_or_default() {

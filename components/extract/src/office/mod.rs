@@ -1,4 +1,4 @@
-//! What Word and PowerPoint files have in common (ECMA-376): links between parts, charts, diagrams and equations.
+//! What Word, PowerPoint and Excel files have in common (ECMA-376): links between parts, charts, diagrams and equations.
 
 pub mod graphics;
 pub mod math;
@@ -47,6 +47,11 @@ impl Relations {
 
     pub fn path(&self, id: &str) -> Option<&str> {
         Some(&self.parts[*self.ids.get(id)?].1)
+    }
+
+    /// Where the hyperlink `id` leads.
+    pub fn target(&self, id: &str) -> Option<Rc<str>> {
+        Style::link_to(self.links.get(id)?)
     }
 
     /// Where an element that is a hyperlink leads.

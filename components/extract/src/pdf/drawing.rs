@@ -59,6 +59,8 @@ pub struct Drawing<'a> {
     pub glyphs: Vec<Glyph>,
     /// Thin horizontal lines: table rules, fraction bars, and lines through text.
     pub rules: Vec<Rect>,
+    /// Thin lines of both directions, and the sides of stroked rectangles: what may be the borders of cells.
+    pub borders: Vec<Rect>,
     /// Areas that are not white, on which white text shows.
     pub backgrounds: Vec<Rect>,
     pub pictures: Vec<Picture<'a>>,

@@ -188,17 +188,17 @@ impl<'a> Interpreter<'a> {
                 b"cs" | b"sc" | b"scn" => state.fills_white = false,
                 b"m" => path.move_to(point(0)),
                 b"l" => path.line_to(point(0)),
-                b"v" | b"y" => [0, 2].into_iter().for_each(|index| path.line_to(point(index))),
-                b"c" => [0, 2, 4].into_iter().for_each(|index| path.line_to(point(index))),
+                b"v" | b"y" => [0, 2].into_iter().for_each(|index| path.curve_to(point(index))),
+                b"c" => [0, 2, 4].into_iter().for_each(|index| path.curve_to(point(index))),
                 b"re" => {
                     let shape = Rect::from_origin_size((number(0), number(1)), (number(2), number(3)));
                     let shape = state.transform.transform_rect_bbox(shape);
-                    path.move_to(shape.origin());
-                    path.line_to(Point::new(shape.x1, shape.y1));
+                    path.rectangle(shape);
                 }
                 b"f" | b"F" | b"f*" if state.fills_white => path.discard(),
-                b"f" | b"F" | b"f*" | b"B" | b"B*" | b"b" | b"b*" => path.paint(true, &mut self.drawing),
-                b"S" | b"s" => path.paint(false, &mut self.drawing),
+                b"f" | b"F" | b"f*" => path.paint(true, false, &mut self.drawing),
+                b"B" | b"B*" | b"b" | b"b*" => path.paint(true, true, &mut self.drawing),
+                b"S" | b"s" => path.paint(false, true, &mut self.drawing),
                 b"n" => path.discard(),
                 b"sh" => add_background(&mut self.drawing, Rect::new(f64::MIN, f64::MIN, f64::MAX, f64::MAX)),
                 b"BMC" | b"BDC" if marks.len() < MAX_SAVED_STATES => {

@@ -61,7 +61,8 @@ impl Reader {
             return Ok(());
         }
         let text = String::from_utf16_lossy(&Vec::from_iter(self.surrogate.take().into_iter().chain([unit])));
-        let symbols = self.fonts.get(&self.state.font).and_then(|font| font.symbols).filter(|_| unit >= 0xF000);
+        let symbols =
+            self.fonts.get(&self.state.font).and_then(|font| font.symbols).filter(|_| !(0x100..0xF000).contains(&unit));
         self.write(&crate::symbols::SymbolFont::apply(symbols, &text))
     }
 

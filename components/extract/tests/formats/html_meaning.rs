@@ -14,6 +14,7 @@ fn raised_and_lowered_text_and_formulas_stay_apart() {
     );
     let formula = "3<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>";
     assert_eq!(text(formula), "3 1/(x^2)");
+    assert_eq!(text("<math><mfrac linethickness=0><mi>n</mi><mi>k</mi></mfrac></math>"), "n choose k");
 }
 
 #[test]

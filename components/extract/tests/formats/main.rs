@@ -13,6 +13,7 @@ mod pdf_layout;
 mod pdf_scans;
 mod pptx;
 mod rtf;
+mod workbook;
 
 use toolcrib_extract::{Document, Error, Format, Options};
 

@@ -101,3 +101,35 @@ fn a_hyphen_that_belongs_to_the_word_is_kept() {
 fn indented_lines_are_not_a_second_column() {
     assert_eq!(placed(&[(110, 0, "a;"), (110, 1, "b;"), (72, 2, "}"), (72, 3, "END")]), "a;\nb;\n}\nEND");
 }
+
+/// A page with borders at x = 70, 110 and 150, and with the level lines given by their y and the x at which they start.
+fn bordered(levels: &[(u32, u32)], strings: &[(u32, u32, &str)]) -> String {
+    let uprights = [70, 110, 150].map(|x| format!("{x} 710 m {x} {} l S ", levels[levels.len() - 1].0)).concat();
+    let levels: String = levels.iter().map(|(y, x)| format!("{x} {y} {} 0.5 re f ", 150 - x)).collect();
+    let draw = |(x, line, words): &(u32, u32, &str)| format!("1 0 0 1 {x} {} Tm ({words}) Tj ", 700 - 12 * line);
+    text(&format!("{} ET {uprights} {levels} BT", strings.iter().map(draw).collect::<String>()))
+}
+
+#[test]
+fn borders_show_cells_that_wrap_merge_or_nearly_touch() {
+    let strings = [
+        (85, 0, "Barn"),
+        (111, 0, "Crop"),
+        (72, 1, "North"),
+        (111, 1, "winter"),
+        (111, 2, "oats"),
+        (111, 3, "rye"),
+        (72, 5, "End"),
+    ];
+    let expected = "| Barn | Crop |\n| --- | --- |\n| North | winter oats |\n| North | rye |\n\nEnd";
+    assert_eq!(bordered(&[(710, 70), (697, 70), (673, 110), (661, 70)], &strings), expected);
+}
+
+#[test]
+fn rows_with_no_lines_between_them_stay_apart() {
+    for [one, two] in [["2", "3"], ["a", "b"]] {
+        let strings = [(72, 0, "Item"), (130, 0, "Out"), (72, 1, "Tea"), (130, 1, one), (72, 2, "Jam"), (130, 2, two)];
+        let text = bordered(&[(710, 70), (697, 70), (673, 70)], &strings);
+        assert!(text.ends_with(&format!("| Tea | {one} |\n| Jam | {two} |")), "{text}");
+    }
+}

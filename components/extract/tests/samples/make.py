@@ -1,14 +1,17 @@
 """Writes some of the samples in this folder, so that the readers are tested on files that other software made.
 
-Needs reportlab, pypdf, cryptography, python-docx, python-pptx and LibreOffice. The samples are committed; tests do
-not run this. The other samples were written directly, each to show one way of misreading a document.
+Needs reportlab, pypdf, cryptography, python-docx, python-pptx, XlsxWriter, LibreOffice, and Node with the npm package
+`xlsx`. The samples are committed; tests do not run this. The other samples were written directly, each to show one way
+of misreading a document.
 """
 
 import subprocess
+from datetime import datetime, time
 from pathlib import Path
 
 import docx
 import pptx
+import xlsxwriter
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.util import Cm
@@ -96,6 +99,38 @@ def convert_tank() -> None:
         subprocess.run(command, cwd=HERE, check=True)
 
 
+def write_stock() -> None:
+    with xlsxwriter.Workbook(HERE / "stock.xlsx") as book:
+        sheet, style = book.add_worksheet("Stock"), book.add_format
+        sheet.merge_range("A1:H1", "Stock of the barns")
+        for area, name in [("A2:A3", "barn"), ("B2:B3", "zip"), ("C2:D2", "2025"), ("E2:F2", "2026")]:
+            sheet.merge_range(area, name)
+        sheet.write_row("C3", ["fee", "cost", "fee", "cost", "due", "memo"])
+        sheet.merge_range("A4:A5", "North")
+        sheet.write("A6", "South")
+        formats = ["00000\\-0000", "0.0%", "#,##0.00\\ [$€-407]", '0.0 "kg"', "General", "yyyy-mm-dd"]
+        for row, fee in enumerate([0.045, 0.5, 0.25], 3):
+            for column, value in enumerate([21340007 + row, fee, 1234.5, 2.5, row, datetime(2026, 3, row)]):
+                sheet.write(row, column + 1, value, style({"num_format": formats[column]}))
+        sheet.write_rich_string("H4", "10", style({"font_script": 1}), "6", " litres")
+        sheet.write("H5", "sold", style({"font_strikeout": True}))
+        sheet.write("H6", "ü", style({"font_name": "Wingdings"}))
+        sheet.write_comment("A6", "Roof leaks", {"author": "Ann"})
+        sheet.set_row(4, options={"hidden": True})
+        sheet.set_column("F:F", options={"hidden": True})
+        sheet = book.add_worksheet("Codes")
+        sheet.write_row("A1", ["phone", "order", "zip", "opens", "paid", "thousands", "site"])
+        formats = ["[<=9999999]###-####;(###) ###-####", '"INV-"0000', "00000", "hh:mm", "General", "#,##0,"]
+        for column, value in enumerate([2125550123, 42, 75001, time(9, 30), True, 1234567]):
+            sheet.write(1, column, value, style({"num_format": formats[column]}))
+        sheet.write_url("G2", "https://example.org/plan", string="plan")
+        sheet.hide()
+    for kind in ("ods", "xls"):
+        subprocess.run(["soffice", "--headless", "--convert-to", kind, "stock.xlsx"], cwd=HERE, check=True)
+    script = "x = require('xlsx'); x.writeFile(x.readFile('stock.xlsx', {cellStyles: true}), 'stock.xlsb')"
+    subprocess.run(["node", "-e", script], cwd=HERE, check=True)
+
+
 if __name__ == "__main__":
     write_report()
     write_encrypted("locked.pdf", "secret")
@@ -103,3 +138,4 @@ if __name__ == "__main__":
     write_minutes()
     write_harvest()
     convert_tank()
+    write_stock()

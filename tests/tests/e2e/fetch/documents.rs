@@ -17,6 +17,10 @@ async fn every_document_format_is_known_by_its_bytes() {
         ("/tank.odt", "10^6 litres"),
         ("/tank.rtf", "10^6 litres"),
         ("/tank.epub", "10^6 litres"),
+        ("/stock.xlsx", "| North | 02134-0010 | 0.045 |"),
+        ("/stock.xlsb", "| North | 02134-0010 | 0.045 |"),
+        ("/stock.xls", "| North | 02134-0010 | 0.045 |"),
+        ("/stock.ods", "| North | 02134-0010 | 0.045 |"),
         ("/form.pdf", "Timber: Walnut"),
     ];
     // The dot becomes a dash, so that no name gives the format away.

@@ -16,7 +16,7 @@ const MIN_PROSE_BYTES: usize = 18;
 /// Columns of short entries, as in an index, are recognised from this many lines on.
 const MIN_LIST_LINES: usize = 25;
 
-/// Parts of the page, in reading order, each sorted from top to bottom.
+/// Parts of the page, in reading order. `runs` and each part are sorted from top to bottom.
 pub fn regions(mut runs: Vec<Run>, is_backwards: bool) -> Vec<Vec<Run>> {
     // Columns of Hebrew or Arabic are read from the right, so they are cut as their mirror image.
     let mirror = |run: &mut Run| {
@@ -25,7 +25,6 @@ pub fn regions(mut runs: Vec<Run>, is_backwards: bool) -> Vec<Vec<Run>> {
         }
     };
     runs.iter_mut().for_each(mirror);
-    runs.sort_by(|one, other| one.y.total_cmp(&other.y));
     let mut regions = Vec::new();
     cut(runs, MAX_CUTS, &mut regions);
     regions.iter_mut().flatten().for_each(mirror);

@@ -14,6 +14,7 @@ const MAX_FRACTION_BYTES: usize = 24;
 const MAX_NEARBY_RULES: usize = 64;
 
 /// Text on one baseline, turned so that x runs along it and y down the page.
+#[derive(Clone)]
 pub struct Run {
     /// From left to right as it is seen, in any script.
     pub text: String,
@@ -38,10 +39,13 @@ pub struct Kind {
     is_blank: bool,
 }
 
-/// The runs of each direction in which text is written, starting with the direction that has most.
-pub fn by_direction(drawing: &Drawing) -> Vec<Vec<Run>> {
+/// The runs of each direction in which text is written, starting with the direction that has most. Each
+/// comes with whether it is upright.
+pub fn by_direction(drawing: &Drawing) -> Vec<(bool, Vec<Run>)> {
     let mut rules = drawing.rules.clone();
     rules.sort_by(|one, other| one.center().y.total_cmp(&other.center().y));
+    let mut uprights: Vec<_> = drawing.borders.iter().filter(|line| line.height() > line.width()).copied().collect();
+    uprights.sort_by(|one, other| one.center().x.total_cmp(&other.center().x));
     let mut groups: Vec<(Vec2, Vec<Run>)> = Vec::new();
     let (mut previous, mut follows_space): (Option<(usize, &Glyph)>, _) = (None, false);
     for (order, glyph) in drawing.glyphs.iter().enumerate() {
@@ -77,7 +81,8 @@ pub fn by_direction(drawing: &Drawing) -> Vec<Vec<Run>> {
             let is_level = rise < 0.08 * size && (glyph.size - before.size).abs() < 0.1 * size;
             // A glyph that ends where the last began is the next of a line drawn from right to left.
             let is_onward = gap > -0.5 * size && step.dot(before.direction) > -0.1 * size;
-            if is_level && is_onward && gap < CELL_GAP * size && kind == run.kind {
+            let is_divided = gap > WORD_GAP * size && is_divided(before, glyph, &uprights);
+            if is_level && is_onward && !is_divided && gap < CELL_GAP * size && kind == run.kind {
                 if follows_space || gap - before.tracking.clamp(0.0, MAX_TRACKING * size) > WORD_GAP * size {
                     run.text.push(' ');
                 }
@@ -93,9 +98,10 @@ pub fn by_direction(drawing: &Drawing) -> Vec<Vec<Run>> {
         runs.push(run);
     }
     let is_upright = |direction: Vec2| direction.x > 0.98;
-    let with_fractions = |(direction, runs)| if is_upright(direction) { join_fractions(runs, &rules) } else { runs };
+    let with_fractions =
+        |(direction, runs)| if is_upright(direction) { (true, join_fractions(runs, &rules)) } else { (false, runs) };
     let mut groups: Vec<_> = groups.into_iter().map(with_fractions).collect();
-    groups.sort_by_cached_key(|runs| std::cmp::Reverse(runs.iter().map(|run| run.text.len()).sum::<usize>()));
+    groups.sort_by_cached_key(|(_, runs)| std::cmp::Reverse(runs.iter().map(|run| run.text.len()).sum::<usize>()));
     groups
 }
 
@@ -103,6 +109,13 @@ pub fn by_direction(drawing: &Drawing) -> Vec<Vec<Run>> {
 fn rules_between(rules: &[Rect], low: f64, high: f64) -> impl Iterator<Item = &Rect> {
     let above = &rules[rules.partition_point(|rule| rule.center().y < low)..];
     above.iter().take(MAX_NEARBY_RULES).take_while(move |rule| rule.center().y <= high)
+}
+
+/// Whether one of `uprights`, which are sorted from left to right, stands between two glyphs.
+fn is_divided(before: &Glyph, glyph: &Glyph, uprights: &[Rect]) -> bool {
+    let after = &uprights[uprights.partition_point(|line| line.center().x < before.start.x + before.width)..];
+    let mut between = after.iter().take(4 * MAX_NEARBY_RULES).take_while(|line| line.center().x <= glyph.start.x);
+    glyph.direction.x > 0.98 && between.any(|line| (line.y0..line.y1).contains(&glyph.centre().y))
 }
 
 fn is_struck(glyph: &Glyph, rules: &[Rect]) -> bool {
