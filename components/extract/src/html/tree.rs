@@ -39,6 +39,7 @@ const ATTRIBUTES: &[&str] = &[
     "href",
     "http-equiv",
     "id",
+    "linethickness",
     "name",
     "open",
     "popovertarget",
