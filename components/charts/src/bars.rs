@@ -3,7 +3,7 @@
 use toolcrib_sdk::{Result, fail};
 
 use crate::axes::{Axis, Plot, TICK_SPACING};
-use crate::canvas::{self, AXIS, Area, Canvas, Type};
+use crate::canvas::{AXIS, Area, Canvas, Type};
 use crate::categories::Categories;
 use crate::chart::Chart;
 use crate::scale::{Scale, all_whole, extent};

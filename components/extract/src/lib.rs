@@ -24,7 +24,7 @@ mod media;
 pub use binary::looks_binary;
 pub use charset::decode;
 pub use error::Error;
-pub use media::{media_type, media_type as binary_kind};
+pub use media::media_type;
 
 #[cfg(feature = "documents")]
 mod archive;

@@ -39,12 +39,12 @@ impl DocumentFile {
         Ok(Self { format: Format::detect(&bytes, "").unwrap_or(suggested), bytes })
     }
 
-    /// Like [`Self::load`], for a file that the caller named, which may be a zip-based document under any name.
+    /// Like [`Self::load`], for a file that the caller named, which may be an Office file under any name.
     pub fn identify(file: &File, head: &[u8], name: &str, parse: Option<bool>) -> Result<Option<Self>> {
         if let Some(format) = suggested_format(head, name, parse) {
             return Self::load(file, format).map(Some);
         }
-        if media::identify(head) != Some(Media::Zip) {
+        if !matches!(media::identify(head), Some(Media::Zip | Media::OldOffice)) {
             return Ok(None);
         }
         let bytes = file.whole(Format::Docx.max_bytes() as u64, "").unwrap_or_default();

@@ -56,8 +56,10 @@ impl Format {
             None | Some(Self::Whole(Markup::Plain)) if let Some(format) = extract::Format::detect(&head, "") => {
                 Self::Whole(Markup::Document(format))
             }
-            // Only the whole of an archive shows which kind of document it is.
-            None if head.starts_with(b"PK\x03\x04") => Self::Whole(Markup::Document(extract::Format::Docx)),
+            // Only the whole of an archive, or of Office's old container, shows which kind of document it is.
+            None if head.starts_with(b"PK\x03\x04") || head.starts_with(b"\xD0\xCF\x11\xE0") => {
+                Self::Whole(Markup::Document(extract::Format::Docx))
+            }
             format => format.unwrap_or(Self::Whole(Markup::Plain)),
         }
     }
@@ -72,8 +74,11 @@ impl Markup {
     pub fn text(self, path: &Path, bytes: &[u8]) -> Result<Text, String> {
         let (title, tags, content) = match self {
             _ if bytes.is_empty() => return Err("the file is empty".into()),
-            Self::Document(named) => {
-                let format = extract::Format::detect(bytes, "").unwrap_or(named);
+            // Delimited text under the name of a workbook has no format, and is read as text below.
+            Self::Document(named)
+                if let Some(format) = extract::Format::detect(bytes, &path.to_string_lossy())
+                    .or_else(|| looks_binary(bytes).then_some(named)) =>
+            {
                 if format.is_text() && format != extract::Format::Rtf && looks_binary(bytes) {
                     return Err(NOT_TEXT.into());
                 }
@@ -82,7 +87,7 @@ impl Markup {
                 (document.title.clone(), Vec::new(), document.text())
             }
             _ if looks_binary(bytes) => return Err(NOT_TEXT.into()),
-            Self::Plain => (None, Vec::new(), plain_text(bytes)),
+            Self::Plain | Self::Document(_) => (None, Vec::new(), plain_text(bytes)),
             Self::Markdown => {
                 let content = plain_text(bytes);
                 let heading = markdown::heading(&content);

@@ -1,6 +1,6 @@
 use encoding_rs::{EUC_KR, GBK, KOI8_R, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252};
 use toolcrib_extract::charset::{Charset, Decoder};
-use toolcrib_extract::{binary_kind, decode, looks_binary};
+use toolcrib_extract::{decode, looks_binary, media_type};
 
 const RUSSIAN: &str = "Котёл нужно проверить в марте, до конца отопительного сезона.";
 const FRENCH: &str = "Le café coûte 3 € – déjà “payé”.";
@@ -84,7 +84,7 @@ fn random_bytes_and_known_formats_are_binary() {
     let preamble = b"<meta/>\n".repeat(1100);
     assert!(looks_binary(&[&preamble[..], &(0..9000).map(|_| random.u8(..)).collect::<Vec<_>>()].concat()));
     assert!(!looks_binary(&[&preamble[..], &[0; 9000]].concat()));
-    assert_eq!(binary_kind(b"\n%PDF-1.4 all ASCII"), Some("application/pdf"));
+    assert_eq!(media_type(b"\n%PDF-1.4 all ASCII"), Some("application/pdf"));
     assert!(!looks_binary(b"Every PDF starts with %PDF-1.7 or the like."));
     assert!(!looks_binary(b"\x1b[31mred\x1b[0m") && !looks_binary(b""));
 }

@@ -1,20 +1,10 @@
-//! Structured files: JSON, YAML, CSV and xlsx, as people really save them.
+//! The arguments that say how to parse a data file. The parsers are in `toolcrib_extract::data`.
 
-pub mod csv;
-pub mod csv_writer;
-pub mod formula;
-pub mod json;
-mod limits;
-pub mod node;
 pub mod page;
-pub mod row;
-pub mod table;
-mod warnings;
-pub mod workbook;
-pub mod yaml;
-pub mod yaml_writer;
 
 use std::path::Path;
+
+use toolcrib_extract::data::csv;
 
 #[toolcrib_sdk::data]
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,8 +32,23 @@ impl Format {
     }
 }
 
-/// The text inside a Markdown code fence, as left by copying from a chat. Line numbers are kept.
-pub fn unfence(text: &str) -> &str {
-    let inside = text.strip_prefix("```").and_then(|rest| rest.trim_end().strip_suffix("```"));
-    inside.and_then(|inside| Some(&inside[inside.find(['\r', '\n'])?..])).unwrap_or(text)
+#[toolcrib_sdk::data]
+#[derive(Clone, Copy)]
+#[serde(rename_all = "lowercase")]
+pub enum Quoting {
+    Double,
+    Backslash,
+    Single,
+    None,
+}
+
+impl From<Quoting> for csv::Quoting {
+    fn from(quoting: Quoting) -> Self {
+        match quoting {
+            Quoting::Double => Self::Double,
+            Quoting::Backslash => Self::Backslash,
+            Quoting::Single => Self::Single,
+            Quoting::None => Self::None,
+        }
+    }
 }

@@ -4,8 +4,8 @@ use std::io;
 use std::ops::Range;
 
 use serde::Serialize;
+use toolcrib_extract::data::Node;
 
-use super::node::Node;
 use crate::Result;
 use crate::text::excerpt;
 
@@ -132,11 +132,21 @@ pub fn cut<'a>(
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::json;
+    use serde_json::{Value, json};
+    use toolcrib_extract::data::json::parse;
 
     use super::*;
-    use crate::data::json::parse;
-    use crate::data::node::arbitrary;
+
+    fn arbitrary() -> impl Strategy<Value = Value> {
+        let text = "[a0/~\"é]{0,6}";
+        let leaf = prop_oneof![Just(Value::Null), any::<i32>().prop_map(Value::from), text.prop_map(Value::from)];
+        leaf.prop_recursive(4, 30, 5, move |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
+                prop::collection::vec((text, inner), 0..5).prop_map(Value::from_iter),
+            ]
+        })
+    }
 
     fn leaves(node: &Node, found: &mut Vec<String>) {
         match node.width() {

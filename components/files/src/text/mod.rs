@@ -5,6 +5,8 @@ pub mod encoding;
 pub mod piece;
 pub mod replace;
 
+pub use toolcrib_extract::data::excerpt;
+
 /// What ends a line. It is CR only in text from an old Mac, which has no LF at all.
 pub fn line_terminator(text: &[u8]) -> u8 {
     let has = |byte| memchr::memchr(byte, text).is_some();
@@ -17,12 +19,4 @@ pub fn line_terminator(text: &[u8]) -> u8 {
 pub fn count(terminator: u8, text: &[u8]) -> usize {
     let in_run = |run: &[u8]| run.iter().fold(0u8, |found, byte| found + u8::from(*byte == terminator));
     text.chunks(240).map(|run| usize::from(in_run(run))).sum()
-}
-
-/// At most about `width` bytes of `line` around the byte `focus`, with `…` where it was cut.
-pub fn excerpt(line: &str, focus: usize, width: usize) -> String {
-    let start = line.floor_char_boundary(focus.saturating_sub(width / 4).min(line.len().saturating_sub(width)));
-    let end = line.floor_char_boundary(start + width);
-    let mark = |cut| if cut { "…" } else { "" };
-    format!("{}{}{}", mark(start > 0), &line[start..end], mark(end < line.len()))
 }

@@ -6,6 +6,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use toolcrib_extract::charset::{Charset, Decoder, SeekPoint};
+use toolcrib_extract::data::csv::Quoting;
 
 use crate::Result;
 use crate::disk::File;
@@ -31,6 +32,8 @@ pub enum Layout {
     Table {
         total: usize,
         columns: u64,
+        /// It is found from the whole file, so the first rows alone may not show it.
+        quoting: Quoting,
     },
     /// A JSON list, or with `keyed` an object.
     Json {
@@ -43,6 +46,9 @@ pub enum Layout {
         last: usize,
     },
 }
+
+/// In the order of their numbers.
+const QUOTINGS: [Quoting; 4] = [Quoting::Double, Quoting::Backslash, Quoting::Single, Quoting::None];
 
 /// 32 bits keep a cursor short, and are enough to notice a change.
 pub fn digest(value: &impl Hash) -> u64 {
@@ -63,7 +69,11 @@ impl Cursor {
             };
             let layout = match kind {
                 0 => Layout::Text { column: first, terminator: second as u8 },
-                1 => Layout::Table { total: first as usize, columns: second },
+                1 => Layout::Table {
+                    total: first as usize,
+                    columns: second >> 2,
+                    quoting: QUOTINGS[second as usize & 3],
+                },
                 3 => Layout::Pages { first: first as usize, last: second as usize },
                 _ => Layout::Json { total: first as usize, keyed: second != 0 },
             };
@@ -84,7 +94,7 @@ impl std::fmt::Display for Cursor {
         let Self { start, layout, version, point: SeekPoint { file_offset, skip, charset } } = self;
         let (kind, first, second) = match *layout {
             Layout::Text { column, terminator } => (0, column, terminator.into()),
-            Layout::Table { total, columns } => (1, total as u64, columns),
+            Layout::Table { total, columns, quoting } => (1, total as u64, columns << 2 | quoting as u64),
             Layout::Json { total, keyed } => (2, total as u64, keyed.into()),
             Layout::Pages { first, last } => (3, first as u64, last as u64),
         };

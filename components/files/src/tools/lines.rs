@@ -38,7 +38,7 @@ pub fn read(
     request: &Request,
 ) -> Result<Text> {
     if request.pages.is_some() {
-        return Err("`pages` is for PDFs, slides and e-books. For lines use `start` and `count`.".into());
+        return Err("`pages` is for PDFs, slides, workbooks and e-books. For lines use `start` and `count`.".into());
     }
     let line = first_line(request.start, || piece::count_lines(encoding::decoder(file.blocks(), request.encoding)))?;
     let mut start = Position { line, column: request.column.unwrap_or(1) };

@@ -7,7 +7,7 @@ use toolcrib_sdk::{Output, tool};
 use super::cursor::Cursor;
 use super::request::Request;
 use super::{MAX_PATH, MAX_POSITION, attempt, budget, lines, open, pages, parsed, several};
-use crate::data::Format;
+use crate::data::{Format, Quoting};
 use crate::disk::{self, File};
 use crate::document::{self, DocumentFile};
 use crate::media::{self, Media};
@@ -23,9 +23,9 @@ const MAX_PICTURE_BYTES: u64 = 30 * MB;
 /// eml), or shows a PNG, JPEG, GIF or WebP image (up to 30 MB) or a sound (700 KB). Text of any size comes in pieces
 /// of up to 50,000 characters that say how to continue. To find files use list_directory or search_files.
 ///
-/// With `parse`, JSON, JSON Lines, YAML, CSV and xlsx come back in `data` (up to 50 MB, 5 million values and
-/// 100 levels). A table is a list of objects keyed by its header. CSV cells stay strings, and a number that
-/// JavaScript would round becomes a string. Read the `note`: it says what was assumed.
+/// With `parse`, JSON, JSON Lines, YAML, CSV and workbooks (xlsx, xls, xlsb, ods) come back in `data` (up to 50 MB,
+/// 5 million values and 100 levels). A table is a list of objects keyed by its header. CSV cells stay strings, and a
+/// number that JavaScript would round becomes a string. Read the `note`: it says what was assumed or is missing.
 #[tool(read_only)]
 pub fn read_file(
     /// The file: absolute, or relative to the workspace.
@@ -38,7 +38,7 @@ pub fn read_file(
     /// How many lines, rows, items or keys to return. Default: as many as fit.
     #[schemars(range(min = 1, max = MAX_POSITION))]
     count: Option<u64>,
-    /// Return parsed `data` in place of `text`, or for HTML its readable text. A workbook is always parsed.
+    /// Return parsed `data` in place of `text`, or for HTML its readable text. A workbook is parsed without it.
     parse: Option<bool>,
     /// The character of the first line to begin at, from 1. For continuing inside a very long line.
     #[schemars(range(min = 1, max = MAX_POSITION))]
@@ -48,22 +48,24 @@ pub fn read_file(
     /// JSON and YAML: a JSON Pointer to the part to return, such as `/items/0`.
     #[schemars(length(max = 4096))]
     pointer: Option<String>,
-    /// xlsx: the sheet's name. Default: the first that holds a table.
+    /// Workbooks: the sheet's name. Default: the first that holds a table.
     #[schemars(length(max = 255))]
     sheet: Option<String>,
-    /// CSV and xlsx: the number of the row that names the columns, or 0 if none does. Default: detected.
+    /// CSV and workbooks: the number of the row that names the columns, or 0 if none does. Default: detected.
     #[schemars(range(min = 0, max = 1_000_000))]
     header_row: Option<u32>,
     /// CSV: the character between cells. Default: detected among comma, semicolon, tab and bar.
     #[schemars(length(max = 1))]
     delimiter: Option<String>,
+    /// CSV: how cells are quoted: `"a ""b"""`, `"a \"b\""`, `'a'`, or not at all. Default: detected.
+    quoting: Option<Quoting>,
     /// The text's encoding, such as `windows-1252`. Default: detected.
     #[schemars(length(max = 40))]
     encoding: Option<String>,
     /// The last result's `next_cursor`, which makes the next piece of a large file quick.
     #[schemars(length(max = 200))]
     cursor: Option<String>,
-    /// PDF, pptx, epub: the pages or slides to read, such as `3` or `1,4-6`. Scanned pages come as images.
+    /// The pages, slides or sheets to read as text, such as `3` or `1,4-6`. Scanned pages come as images.
     #[schemars(length(max = 200))]
     pages: Option<String>,
     /// Start each line with its number and a tab.
@@ -90,6 +92,7 @@ pub fn read_file(
         sheet,
         header_row,
         delimiter,
+        quoting: quoting.map(Into::into),
         encoding,
         cursor,
         budget: budget(),
@@ -102,22 +105,24 @@ pub fn read_file(
 
 fn read(path: &Path, request: &Request) -> Result<Output> {
     let (file, head) = open(path)?;
-    let is_workbook = Format::of(path) == Some(Format::Xlsx);
     match media::identify(&head) {
         Some(Media::Image(kind)) => return image(path, &file, kind),
         Some(Media::Audio(kind)) => {
             let bytes = file.whole(MAX_MEDIA_BYTES, "More cannot fit in a result. Save a shorter copy.")?;
             return Ok(Output::new().text(caption(path, kind, &bytes)).audio(kind, bytes));
         }
-        Some(Media::Zip) if is_workbook => return parsed::read(path, &file, request),
         _ => {}
     }
     // These arguments ask for a text file as it is written, whatever its name.
     let as_document = if request.implies_parsing() || request.encoding.is_some() { Some(false) } else { request.parse };
     if let Some(source) = DocumentFile::identify(&file, &head, &path.to_string_lossy(), as_document)? {
-        return pages::read(path, &file, &source, request);
+        let wants_text = request.pages.is_some() || request.line_numbers;
+        return match source.format {
+            toolcrib_extract::Format::Workbook if !wants_text => parsed::sheet(path, &source.bytes, request),
+            _ => pages::read(path, &file, &source, request),
+        };
     }
-    if media::identify(&head) == Some(Media::Zip) || request.parse.unwrap_or_else(|| request.implies_parsing()) {
+    if request.parse.unwrap_or_else(|| request.implies_parsing()) {
         return parsed::read(path, &file, request);
     }
     lines::read(path, &file, file.blocks_after(head), request)?.into_output()

@@ -2,6 +2,7 @@
 
 use toolcrib_extract::Pages;
 use toolcrib_extract::charset::{Charset, SeekPoint};
+use toolcrib_extract::data::csv::Quoting;
 
 use super::cursor::{Cursor, Layout, digest};
 use crate::Result;
@@ -23,6 +24,7 @@ pub struct Request {
     pub sheet: Option<String>,
     pub header_row: Option<u32>,
     pub delimiter: Option<String>,
+    pub quoting: Option<Quoting>,
     pub encoding: Option<Charset>,
     /// Only one that agrees with `start`.
     pub cursor: Option<Cursor>,
@@ -36,13 +38,14 @@ impl Request {
             || self.pointer.is_some()
             || self.header_row.is_some()
             || self.delimiter.is_some()
+            || self.quoting.is_some()
             || self.cursor.is_some_and(|cursor| matches!(cursor.layout, Layout::Table { .. } | Layout::Json { .. }))
     }
 
     /// A digest of all that must stay the same for a cursor to hold.
     pub fn version(&self, file: &File) -> Result<u64> {
         let (format, encoding) = (self.format.map(|format| format as u8), self.encoding.map(Charset::name));
-        Ok(digest(&(file.version()?, format, &self.pointer, self.header_row, &self.delimiter, encoding)))
+        Ok(digest(&(file.version()?, format, &self.pointer, self.header_row, &self.delimiter, self.quoting, encoding)))
     }
 
     /// A cursor for the next call, if the file is large enough to need one.

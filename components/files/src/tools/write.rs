@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use toolcrib_extract::data::{Node, csv_writer, formula, json, yaml_writer};
 use toolcrib_sdk::files::{self, Expected};
 use toolcrib_sdk::schemars::{Schema, SchemaGenerator, json_schema};
 use toolcrib_sdk::{Value, data, tool};
 
 use super::{MAX_PATH, attempt_change, join_notes, refusal};
-use crate::data::node::Node;
-use crate::data::{Format, csv_writer, formula, json, yaml_writer};
+use crate::data::Format;
 use crate::disk::{self, File, Kind};
 use crate::text::encoding;
 use crate::{Result, media};

@@ -1,17 +1,9 @@
 //! Documents through `read_file`, `search_files` and `import_documents`.
 
-use serde_json::{Value, json};
-use toolcrib_tests::{Client, Home, assert_has, python_output, repository};
+use serde_json::json;
+use toolcrib_tests::{assert_has, python_output};
 
-use super::serve_with;
-
-fn sample(name: &str) -> Vec<u8> {
-    std::fs::read(repository().join("components/extract/tests/samples").join(name)).unwrap()
-}
-
-async fn text(client: &Client, arguments: Value) -> String {
-    client.ok("read_file", arguments).await["text"].as_str().unwrap().to_owned()
-}
+use super::{imported, sample, serve_with, text};
 
 /// A PDF whose page N has the lines `Entry N.0 …` and on. Later pages have fewer, and every tenth is blank.
 fn long_pdf(pages: usize) -> Vec<u8> {
@@ -35,11 +27,7 @@ out = f'{{pdf}}xref\n0 {{size}}\n{{table}}trailer<</Size {{size}}/Root 1 0 R>>\n
     ))
 }
 
-async fn imported(client: &Client, home: &Home, path: &str) -> String {
-    client.ok("import_documents", json!({"path": path})).await;
-    let store = rusqlite::Connection::open(home.root().join("data/documents.db")).unwrap();
-    store.query_row("SELECT content FROM documents WHERE origin_path LIKE '%' || ?", [path], |row| row.get(0)).unwrap()
-}
+
 
 #[tokio::test]
 async fn a_document_reads_the_same_in_every_tool_under_any_name() {
@@ -153,4 +141,65 @@ async fn a_document_that_cannot_be_read_says_why_and_does_not_stop_a_search() {
     let found = client.ok("search_files", json!({"text": "needle"})).await;
     assert_eq!(found["matches"][0]["path"], "z.txt");
     assert_has!(found["note"].as_str().unwrap(), "unreadable: cut.pdf, locked.pdf", "to search it): huge.pdf");
+}
+
+#[tokio::test]
+async fn a_workbook_of_any_kind_is_data_and_its_text_is_searched_and_imported() {
+    let (home, client) = serve_with(&[]).await;
+    for name in ["stock.xlsx", "stock.xlsb", "stock.xls", "stock.ods"] {
+        for path in [name, "download"] {
+            home.write(path, sample(name));
+            let table = client.ok("read_file", json!({"path": path})).await;
+            assert_eq!((&table["data"][0]["zip"], &table["sheets"]), (&json!("02134-0010"), &json!(["Stock", "Codes"])));
+            assert_has!(imported(&client, &home, path).await, "| North | 02134-0010 |", "[Sheet 2: Codes]");
+        }
+        let found = client.ok("search_files", json!({"glob": name, "text": "INV-0042"})).await;
+        let hit = &found["matches"][0]["lines"][0];
+        assert_eq!(hit["page"], 2, "{name}");
+        let line = json!({"path": name, "line_numbers": true, "start": hit["line"], "count": 1});
+        assert_has!(text(&client, line).await, "INV-0042");
+        assert!(text(&client, json!({"path": name, "pages": "2"})).await.starts_with("[Sheet 2: Codes]"));
+    }
+}
+
+#[tokio::test]
+async fn an_export_that_only_has_the_name_of_a_workbook_is_read_as_what_it_is() {
+    let page = "<table><tr><th>crop<th>kg<tr><td>oats<td>4</table>";
+    let (home, client) = serve_with(&[("tabs.xls", "crop\tkg\noats\t4\n"), ("page.xls", page)]).await;
+    let table = client.ok("read_file", json!({"path": "tabs.xls", "parse": true})).await;
+    assert_eq!(table["data"], json!([{"crop": "oats", "kg": "4"}]));
+    assert_has!(text(&client, json!({"path": "page.xls", "parse": true})).await, "| oats | 4 |");
+    assert_has!(imported(&client, &home, "tabs.xls").await, "oats\t4");
+    assert_has!(imported(&client, &home, "page.xls").await, "| oats | 4 |");
+}
+
+#[tokio::test]
+async fn a_zip_bomb_in_any_format_is_refused_by_each_tool() {
+    let (home, client) = serve_with(&[]).await;
+    for (name, part) in [
+        ("tank.docx", "word/document.xml"),
+        ("harvest.pptx", "ppt/slides/slide1.xml"),
+        ("tank.odt", "content.xml"),
+        ("tank.epub", "META-INF/container.xml"),
+        ("stock.ods", "content.xml"),
+        ("stock.xlsx", "xl/sharedStrings.xml"),
+        ("stock.xlsx", "xl/styles.xml"),
+        ("stock.xlsb", "xl/sharedStrings.bin"),
+    ] {
+        let path = home.write(name, sample(name));
+        let bomb = format!(
+            "
+import io, zipfile
+file, source = io.BytesIO(), zipfile.ZipFile({path:?})
+with zipfile.ZipFile(file, 'w', zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    for name in source.namelist():
+        archive.writestr(name, b' ' * (101 << 20) if name == '{part}' else source.read(name))
+out = file.getvalue()"
+        );
+        home.write(name, python_output(&bomb));
+        for tool in ["read_file", "import_documents"] {
+            assert_has!(client.error(tool, json!({"path": name})).await, "too large");
+        }
+        assert_has!(client.error("search_files", json!({"path": name, "text": "x"})).await, "too large");
+    }
 }

@@ -36,9 +36,10 @@ async fn parsed_pages_hold_each_row_once() {
     let rows: Vec<_> = (0..12_000).map(|n| json!({"id": n.to_string(), "name": format!("Zoë;\n{n}")})).collect();
     let csv: String = (0..12_000).map(|n| format!("{n};\"Zoë;\n{n}\"\n")).collect();
     home.write("a.csv", utf16(&format!("Report\n\nid;name\n{csv}")));
+    home.write("single.csv", format!("id;name\n{}", csv.replace('"', "'")));
     home.write("a.json", format!("{:#}", json!({"before": [1], "rows": rows, "after": 2})));
     home.write("a.jsonl", rows.iter().map(|row| format!("{row}\n")).collect::<String>());
-    for (path, pointer) in [("a.csv", ""), ("a.json", "/rows"), ("a.jsonl", "")] {
+    for (path, pointer) in [("a.csv", ""), ("single.csv", ""), ("a.json", "/rows"), ("a.jsonl", "")] {
         let pages = pages(&client, json!({"path": path, "parse": true, "pointer": pointer})).await;
         assert!(pages.iter().all(|page| page["total"] == rows.len()), "{path}");
         assert!(pages.iter().flat_map(|page| page["data"].as_array().unwrap()).eq(&rows), "{path}");

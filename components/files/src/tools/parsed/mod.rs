@@ -6,17 +6,16 @@ mod resume;
 
 use std::path::Path;
 
+use toolcrib_extract::Workbook;
+use toolcrib_extract::data::{Node, Table, csv, json, unfence, yaml};
 use toolcrib_sdk::{Output, context};
 
 use self::reply::{About, Selection};
 use super::cursor::{Cursor, Layout};
 use super::request::Request;
-use crate::data::node::Node;
-use crate::data::row::Row;
-use crate::data::table::Table;
-use crate::data::{Format, csv, json, page, unfence, workbook, yaml};
+use crate::data::{Format, page};
 use crate::disk::File;
-use crate::media::{self, Media};
+use crate::document::sentence;
 use crate::text::encoding;
 use crate::{MB, Result};
 
@@ -33,13 +32,6 @@ pub fn read(path: &Path, file: &File, request: &Request) -> Result<Output> {
         return Ok(output);
     }
     let mut about = About::new(path);
-    if media::identify(&file.head()?) == Some(Media::Zip) {
-        let sheet =
-            workbook::read(&file.whole(MAX_PARSED_BYTES, TOO_LARGE)?, request.sheet.as_deref(), &mut about.notes)?;
-        (about.sheet, about.sheets) = (Some(sheet.name), sheet.all_names);
-        let (table, selection) = table(&mut about, sheet.rows, Node::Null, request)?;
-        return reply::table(about, &table, selection, |_| None);
-    }
     let mut whole = String::with_capacity(file.size_within(MAX_PARSED_BYTES, TOO_LARGE)? as usize);
     let mut decoder = encoding::decoder(file.blocks(), request.encoding);
     decoder.try_for_each(|block| block.map(|block| whole.push_str(&block)))?;
@@ -56,31 +48,36 @@ pub fn read(path: &Path, file: &File, request: &Request) -> Result<Output> {
     match format::choose(path, text, request)? {
         Format::Xlsx => Err("It is text, not an xlsx workbook. Set `format`, or read it without `parse`.".into()),
         format @ (Format::Csv | Format::Tsv) => {
-            let delimiter = format::delimiter(text, format, request)?;
-            let (table, selection) = table(&mut about, csv::parse(text, delimiter)?, Node::Text("".into()), request)?;
-            let layout = Layout::Table { total: selection.total, columns: resume::columns_digest(&table, delimiter) };
+            let dialect = format::dialect(text, format, request, &mut about.notes)?;
+            let rows = csv::parse(text, dialect)?;
+            let table = Table::new(rows, request.header_row, Node::Text("".into()), &mut about.notes)?;
+            let (selection, columns) = (select_rows(&table, request)?, resume::columns_digest(&table, dialect));
+            let layout = Layout::Table { total: selection.total, columns, quoting: dialect.quoting };
             reply::table(about, &table, selection, |index| cursor_at(index, layout, table.rows[index].offset as usize))
         }
         format => document(about, text, format, request, &cursor_at),
     }
 }
 
+/// One sheet of a workbook.
+pub fn sheet(path: &Path, bytes: &[u8], request: &Request) -> Result<Output> {
+    let mut workbook = Workbook::open(bytes).map_err(sentence)?;
+    let sheet = workbook.sheet(request.sheet.as_deref()).map_err(sentence)?;
+    let mut about = About::new(path);
+    (about.sheet, about.sheets) = (Some(sheet.name.clone()), workbook.sheet_names());
+    let table = sheet.into_table(request.header_row, &mut about.notes)?;
+    reply::table(about, &table, select_rows(&table, request)?, |_| None)
+}
+
 fn select(total: usize, request: &Request) -> Result<Selection> {
     Ok(Selection { wanted: page::range(total, request.start, request.count)?, before: 0, total })
 }
 
-fn table<'a>(
-    about: &mut About,
-    rows: Vec<Row<'a>>,
-    missing: Node<'a>,
-    request: &Request,
-) -> Result<(Table<'a>, Selection)> {
+fn select_rows(table: &Table, request: &Request) -> Result<Selection> {
     if request.pointer.is_some() {
         return Err("`pointer` is for JSON and YAML. For a table use `start` and `count`.".into());
     }
-    let table = Table::new(rows, request.header_row, missing, &mut about.notes)?;
-    let selection = select(table.rows.len(), request)?;
-    Ok((table, selection))
+    select(table.rows.len(), request)
 }
 
 fn document(mut about: About, text: &str, format: Format, request: &Request, cursor_at: CursorAt) -> Result<Output> {

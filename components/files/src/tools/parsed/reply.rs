@@ -5,13 +5,12 @@ use std::ops::Range;
 use std::path::Path;
 
 use serde::Serialize;
+use toolcrib_extract::data::{Node, Table};
 use toolcrib_sdk::Output;
 use toolcrib_sdk::schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use crate::Result;
-use crate::data::node::Node;
 use crate::data::page::{self, Rest};
-use crate::data::table::Table;
 use crate::text::excerpt;
 use crate::tools::cursor::{self, Cursor};
 use crate::tools::{budget, join_notes, refuse_nested_piece};

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use toolcrib_extract::data::csv::{self, Dialect};
+use toolcrib_extract::data::{Node, Table, json};
 use toolcrib_sdk::Output;
 
 use super::format;
 use super::reply::{self, About, Selection};
-use crate::data::node::Node;
-use crate::data::table::Table;
-use crate::data::{csv, json, page};
+use crate::data::page;
 use crate::disk::File;
 use crate::text::encoding;
 use crate::tools::cursor::{Cursor, Layout, digest};
@@ -36,13 +36,14 @@ pub fn read(path: &Path, file: &File, cursor: Cursor, request: &Request) -> Opti
     };
     match cursor.layout {
         Layout::Text { .. } | Layout::Pages { .. } => None,
-        Layout::Table { total, columns } => {
+        Layout::Table { total, columns, quoting } => {
             let head = window(&mut encoding::decoder(file.blocks(), request.encoding))?;
-            let delimiter = format::delimiter(&head, format::choose(path, &head, request).ok()?, request).ok()?;
-            let first_rows = csv::leading_rows(&head, delimiter).take(HEAD_ROWS).collect();
+            let format = format::choose(path, &head, request).ok()?;
+            let dialect = Dialect { quoting, ..format::dialect(&head, format, request, &mut Vec::new()).ok()? };
+            let first_rows = csv::leading_rows(&head, dialect).take(HEAD_ROWS).collect();
             let mut table = Table::new(first_rows, request.header_row, Node::Text("".into()), &mut Vec::new()).ok()?;
-            table.rows = csv::leading_rows(&text, delimiter).collect();
-            let selection = select(table.rows.len(), total).filter(|_| columns_digest(&table, delimiter) == columns)?;
+            table.rows = csv::leading_rows(&text, dialect).collect();
+            let selection = select(table.rows.len(), total).filter(|_| columns_digest(&table, dialect) == columns)?;
             let next = |index: usize| cursor_at(index, table.rows[index].offset as usize);
             reply::table(About::new(path), &table, selection, next).ok()
         }
@@ -60,8 +61,8 @@ pub fn read(path: &Path, file: &File, cursor: Cursor, request: &Request) -> Opti
     }
 }
 
-pub fn columns_digest(table: &Table, delimiter: u8) -> u64 {
-    digest(&(&table.columns, delimiter))
+pub fn columns_digest(table: &Table, dialect: Dialect) -> u64 {
+    digest(&(&table.columns, dialect))
 }
 
 /// At least [`WINDOW_BYTES`] of text, unless the file ends first.
