@@ -97,7 +97,8 @@ async fn what_an_earlier_release_misread_is_read_again_unless_it_was_edited() {
     let client = home.serve().await;
     import(&client, ".").await;
     // That release's digest was of the bytes alone, which differs in the lowest bit.
-    let misread = "UPDATE documents SET origin_digest = (origin_digest | 1) - (origin_digest & 1), content = '106 litres'
+    let misread =
+        "UPDATE documents SET origin_digest = (origin_digest | 1) - (origin_digest & 1), content = '106 litres'
                    WHERE origin_path IS NOT NULL";
     store_file(&home).execute(misread, []).unwrap();
     let ids = found(&client, "litres").await;

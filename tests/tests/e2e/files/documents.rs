@@ -27,8 +27,6 @@ out = f'{{pdf}}xref\n0 {{size}}\n{{table}}trailer<</Size {{size}}/Root 1 0 R>>\n
     ))
 }
 
-
-
 #[tokio::test]
 async fn a_document_reads_the_same_in_every_tool_under_any_name() {
     let (home, client) = serve_with(&[]).await;
@@ -123,7 +121,10 @@ async fn a_scanned_page_is_named_and_comes_as_a_picture_when_asked_for() {
     let page = client.call("read_file", json!({"path": "a.pdf", "pages": "2"})).await;
     let kinds = Vec::from_iter(page.content.iter().filter_map(|block| Some(&*block.as_image()?.mime_type)));
     assert_eq!((kinds, &page.structured), (vec!["image/jpeg"], &None));
-    assert_has!(client.call("search_files", json!({"text": "x"})).await.text, "Scanned pages were not searched in: a.pdf");
+    assert_has!(
+        client.call("search_files", json!({"text": "x"})).await.text,
+        "Scanned pages were not searched in: a.pdf"
+    );
 }
 
 #[tokio::test]
@@ -150,7 +151,10 @@ async fn a_workbook_of_any_kind_is_data_and_its_text_is_searched_and_imported() 
         for path in [name, "download"] {
             home.write(path, sample(name));
             let table = client.ok("read_file", json!({"path": path})).await;
-            assert_eq!((&table["data"][0]["zip"], &table["sheets"]), (&json!("02134-0010"), &json!(["Stock", "Codes"])));
+            assert_eq!(
+                (&table["data"][0]["zip"], &table["sheets"]),
+                (&json!("02134-0010"), &json!(["Stock", "Codes"]))
+            );
             assert_has!(imported(&client, &home, path).await, "| North | 02134-0010 |", "[Sheet 2: Codes]");
         }
         let found = client.ok("search_files", json!({"glob": name, "text": "INV-0042"})).await;

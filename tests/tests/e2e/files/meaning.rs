@@ -10,12 +10,42 @@ use super::{imported, sample, serve_with};
 
 /// Each file, with lines of its text, and words of its notes.
 const DOCUMENTS: &[(&str, &[&str], &str)] = &[
+    ("raised.docx", &["10^6 litres"], ""),
+    ("raised.pdf", &["480^2"], ""),
+    ("glued.html", &["101_2"], ""),
+    ("symbol-1.docx", &["☑ yes ☐ no"], ""),
+    ("symbol-2.docx", &["☐ yes ☑ no"], ""),
+    ("withdrawn.docx", &["~~80~~65 pounds"], ""),
+    ("numbering.docx", &["2.1 Refunds"], ""),
+    ("list-count.docx", &["7. Rinse", "8. Dry"], ""),
+    ("list-label.html", &["3. Bronze", "1. Gold"], ""),
+    ("merged.docx", &["| North | rye |"], ""),
+    ("merged.xlsx", &["| North | rye | 6 |", "| North | flax | 1 |"], ""),
+    ("side-text.docx", &["Slipped to July"], ""),
+    ("rtl.pdf", &["ספר PDF חדש"], ""),
+    ("cjk.pdf", &["あい"], ""),
+    ("scanned-page.pdf", &["Closing words."], "no text on page 2"),
+    ("form.pdf", &["Timber: Walnut"], ""),
+    ("place-1.pdf", &["| Item | Paid out | Paid in |", "| Transfer | 75.00 |  |"], ""),
+    ("place-2.pdf", &["| Item | Paid out | Paid in |", "| Transfer |  | 75.00 |"], ""),
+    ("hyphen.pdf", &["north-gate"], ""),
+    ("folded.html", &["Can I bring a bicycle?", "Yes, for free."], ""),
+    ("streamed.html", &["High water is at six."], ""),
+    ("icon.html", &["| Backups | Not included | Included |"], ""),
+    ("placeholder-formula.xlsx", &["| 3 | 4 |  |"], "never calculated"),
+    ("number-format.xlsx", &["| basic | 0.045 |"], "shows as 4.5%"),
+    ("code-format.xlsx", &["02134-0007"], ""),
+    ("hidden.xlsx", &["| old bolt | 900 |"], "Hidden or filtered out in the sheet, but given here: row 3"),
+    ("unread-format.pptx", &["Harvest plan"], ""),
 ];
 
 #[tokio::test]
 async fn each_tool_gives_what_a_person_sees_or_says_what_is_missing() {
     let serve = |Path(name): Path<String>| async move {
-        ([("content-type", if name.ends_with(".html") { "text/html" } else { "application/octet-stream" })], sample(&name))
+        (
+            [("content-type", if name.ends_with(".html") { "text/html" } else { "application/octet-stream" })],
+            sample(&name),
+        )
     };
     let (site, home) = (Mock::start(Router::new().route("/{name}", get(serve))).await, Home::new());
     home.configure(&format!("[components.fetch]\nnet = ['{}']", site.url));
@@ -47,6 +77,21 @@ async fn each_tool_gives_what_a_person_sees_or_says_what_is_missing() {
 async fn a_data_file_gives_its_values_or_a_note() {
     let (home, client) = serve_with(&[]).await;
     for (name, pointer, value, note) in [
+        ("merged.xlsx", "/2/barn", json!("North"), ""),
+        ("placeholder-formula.xlsx", "/0/sum", Value::Null, "never calculated"),
+        ("number-format.xlsx", "/0/fee", json!(0.045), "percent format"),
+        ("code-format.xlsx", "/0/zip", json!("02134-0007"), ""),
+        ("hidden.xlsx", "/1/part", json!("old bolt"), "Hidden"),
+        ("literal-quote.tsv", "/3", json!({"n": "4", "line": "She sat."}), "`quoting`"),
+        ("other-quoting.csv", "/0", json!({"id": "1", "title": "Ruler, 12\" steel", "price": "4"}), "`quoting`"),
+        (
+            "preamble.csv",
+            "/1",
+            json!({"Date": "2026-01-03", "Payee": "Grocer", "Amount": "-10.00", "Balance": "85.50"}),
+            "12345",
+        ),
+        ("lookalike.yaml", "/python/0", json!(3.9), "3.10"),
+        ("empty-document.yaml", "", json!([{"a": 1}, null, {"b": 2}]), "3 documents"),
     ] {
         home.write(name, sample(name));
         let parsed = client.ok("read_file", json!({"path": name, "parse": true})).await;
