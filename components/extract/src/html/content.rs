@@ -53,6 +53,21 @@ pub fn left_out(root: Node) -> (usize, usize) {
 
 /// The text below `root`, with its white space and line breaks.
 pub fn plain_text(root: Node) -> String {
+    gather(root, |_, words, text| text.push_str(words))
+}
+
+/// Like [`plain_text`], with raised and lowered text marked.
+pub fn marked_text(root: Node) -> String {
+    gather(root, |node, words, text| match node.parent().and_then(|parent| Some((parent, parent.look().script?))) {
+        Some((parent, script)) if !words.trim().is_empty() => {
+            text.push_str(&script.mark(words, parent.next_sibling().and_then(|next| next.text()?.chars().next())));
+        }
+        _ => text.push_str(words),
+    })
+}
+
+/// `add` is given each node with its words, and adds them to the text.
+fn gather(root: Node, add: impl Fn(Node, &str, &mut String)) -> String {
     let mut text = String::new();
     for node in walk(root, |node| {
         node != root && (is_machinery(node) || is_hidden(node) || is_drawn(node) || node.tag() == "button")
@@ -60,7 +75,7 @@ pub fn plain_text(root: Node) -> String {
         match node.tag() {
             "br" => text.push('\n'),
             "div" | "p" | "li" | "tr" if !text.is_empty() && !text.ends_with('\n') => text.push('\n'),
-            _ => text.push_str(node.text().unwrap_or_default()),
+            _ => add(node, node.text().unwrap_or_default(), &mut text),
         }
     }
     text
@@ -99,7 +114,7 @@ fn is_drawn(node: Node) -> bool {
     matches!(node.tag(), "svg" | "canvas" | "select")
 }
 
-fn is_hidden(node: Node) -> bool {
+pub fn is_hidden(node: Node) -> bool {
     node.look().is_hidden == Some(true)
 }
 

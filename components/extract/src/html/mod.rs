@@ -28,6 +28,8 @@ use tree::{Data, Node, NodeExt};
 const REST_OF_PAGE: &str = "\n\n[Rest of the page]\n\n";
 /// Leaving out less than this, or less than a fifth as much as is given, needs no note.
 const NOTABLE_BYTES: usize = 200;
+/// A page made of frames has a heading, a menu and its content.
+const MAX_FRAME_NOTES: usize = 3;
 /// Each stylesheet is consulted for each element.
 const MAX_LINKED_STYLESHEETS: usize = 8;
 
@@ -69,6 +71,14 @@ pub(crate) fn read(bytes: &[u8], options: &Options) -> Result<Document, Error> {
             notes.extend(is_notable.then(|| format!("{what} was left out: about {size} characters.")));
         }
         notes.extend(needs_scripts(root, &text).then(|| "The page may need JavaScript to show more.".into()));
+    }
+    // On a longer page a frame is likelier a video or an advertisement.
+    if text.len() < 2 * NOTABLE_BYTES {
+        let frames = content::walk(root, content::is_hidden).filter(|node| matches!(node.tag(), "frame" | "iframe"));
+        let targets =
+            frames.filter_map(|frame| Renderer::new(Filter::Content, base.as_ref()).target(frame.attribute("src")?));
+        let note = |target| format!("The page shows another in a frame, which was not read: {target}");
+        notes.extend(targets.take(MAX_FRAME_NOTES).map(note));
     }
     Ok(Document { notes, anchors, ..Document::unpaged(title(root), text) })
 }
@@ -147,7 +157,7 @@ fn title(root: Node) -> Option<String> {
         let mut found = root.descendants().filter(|node| node.tag() == tag);
         // An icon's tooltip is a `title` too.
         let node = found.find(|node| !node.ancestors().any(|outer| outer.tag() == "svg"))?;
-        bounds::title(&content::plain_text(node))
+        bounds::title(&content::marked_text(node))
     };
     let shared = || {
         let node = root.descendants().find(|node| node.attribute("property") == Some("og:title"))?;

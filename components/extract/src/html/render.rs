@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use ego_tree::NodeId;
 use url::Url;
 
-use super::content::{Filter, plain_text};
+use super::content::{Filter, marked_text, plain_text};
 use super::lists::Count;
 use super::tree::{MAX_DEPTH, Node, NodeExt};
 use super::writer::Writer;
 use super::{controls, math, tables};
 use crate::Error;
 use crate::bounds::{self, Budget, MAX_TEXT_BYTES};
-use crate::markdown::{Grid, Script, Style, table};
+use crate::markdown::{Grid, Script, Style, is_typed_fraction, table};
 use crate::symbols::SymbolFont;
 
 pub struct Renderer<'a> {
@@ -81,6 +81,14 @@ impl<'a> Renderer<'a> {
 
     /// Writes a node that needs no recursion. True if it is an element still to be rendered.
     fn enter(&mut self, node: Node) -> bool {
+        let mut recent = [node].into_iter().chain(node.prev_siblings()).take(3);
+        if let Some(fraction) = typed_fraction(node) {
+            self.writer.keep_apart();
+            self.writer.words(&fraction);
+        }
+        if recent.any(|start| typed_fraction(start).is_some()) {
+            return false;
+        }
         if let Some(text) = node.text() {
             self.writer.words(&SymbolFont::apply(node.parent().and_then(|parent| parent.look().font), text));
             return false;
@@ -224,7 +232,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// Where a link leads, if that is somewhere else that a reader can go.
-    fn target(&self, href: &str) -> Option<String> {
+    pub fn target(&self, href: &str) -> Option<String> {
         if href.is_empty() || href.starts_with('#') || self.without_link_targets {
             return None;
         }
@@ -269,7 +277,7 @@ impl<'a> Renderer<'a> {
     }
 
     fn code_block(&mut self, node: Node) {
-        let code = plain_text(node);
+        let code = marked_text(node);
         let code = code.trim_end().trim_start_matches('\n');
         if code.is_empty() {
             return;
@@ -313,6 +321,16 @@ impl<'a> Renderer<'a> {
         }
         grid.finish(&mut self.budget)
     }
+}
+
+/// The fraction that `<sup>1</sup>/<sub>2</sub>` shows, if these three nodes begin at `above`.
+fn typed_fraction(above: Node) -> Option<String> {
+    let bar = above.next_sibling().filter(|_| above.look().script == Some(Script::Raised))?;
+    let below = bar.next_sibling().filter(|below| below.look().script == Some(Script::Lowered))?;
+    let only_text = |node: Node| node.first_child().filter(|it| it.next_sibling().is_none())?.text().map(String::from);
+    let is_shown = [above, below].iter().all(|node| node.look().is_hidden != Some(true));
+    let (above, below) = (only_text(above)?, only_text(below)?);
+    (is_shown && is_typed_fraction(&above, bar.text()?, &below)).then(|| format!("{}/{below}", above.trim()))
 }
 
 /// The sign beside a heading that links to it. Icon fonts keep theirs in the private use area.

@@ -45,6 +45,12 @@ impl Script {
     }
 }
 
+/// Whether raised text, the text after it and the lowered text after that are a fraction such as ¹/₂.
+pub fn is_typed_fraction(raised: &str, between: &str, lowered: &str) -> bool {
+    let is_number = |text: &str| text.trim().parse::<u32>().is_ok();
+    matches!(between, "/" | "⁄") && is_number(raised) && is_number(lowered)
+}
+
 fn is_one_term(text: &str) -> bool {
     let is_enclosed = |open, close| {
         let inner = text.strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
@@ -140,8 +146,23 @@ impl Inline {
         Ok(())
     }
 
+    fn flatten_fractions(&mut self) {
+        for at in 0..self.pieces.len() {
+            if let (before, [(upper, above), (_, bar), (lower, below), ..]) = self.pieces.split_at_mut(at)
+                && (upper.script, lower.script) == (Script::Raised, Script::Lowered)
+                && is_typed_fraction(above, bar, below)
+            {
+                (upper.script, lower.script, *bar) = (Script::Normal, Script::Normal, "/".into());
+                if before.last().is_some_and(|(_, text)| text.ends_with(char::is_alphanumeric)) {
+                    *above = format!(" {}", above.trim());
+                }
+            }
+        }
+    }
+
     /// The line as Markdown, with no white space at its ends.
     pub fn finish(mut self) -> String {
+        self.flatten_fractions();
         // A line that is moved as a whole has no neighbour to be kept apart from.
         if self.pieces.windows(2).all(|pair| pair[0].0.script == pair[1].0.script) {
             self.pieces.iter_mut().for_each(|(style, _)| style.script = Script::Normal);

@@ -12,7 +12,7 @@ pub mod table;
 pub use blocks::{Blocks, Role, distinct_margins};
 pub use formula::Formula;
 pub use grid::Grid;
-pub use inline::{Inline, Script, Style, bracketed};
+pub use inline::{Inline, Script, Style, bracketed, is_typed_fraction};
 pub use numerals::{Numerals, bullet};
 
 /// A box that is ticked or empty.

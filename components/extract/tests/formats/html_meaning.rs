@@ -18,6 +18,25 @@ fn raised_and_lowered_text_and_formulas_stay_apart() {
 }
 
 #[test]
+fn a_fraction_typed_as_raised_and_lowered_text_is_no_power() {
+    assert_eq!(text("3<sup>1</sup>&frasl;<sub>2</sub> cups, <sup>3</sup>/<sub>4</sub>"), "3 1/2 cups, 3/4");
+    assert_eq!(text("10<sup>6</sup>/m<sub>2</sub>"), "10^6/m_2");
+}
+
+#[test]
+fn raised_text_stays_apart_in_preformatted_text() {
+    assert_eq!(text("<pre>10<sup>6</sup>  H<sub>2</sub>O</pre>"), "```\n10^6  H_2O\n```");
+}
+
+#[test]
+fn a_page_that_is_little_but_a_frame_names_it() {
+    let note = "[The page shows another in a frame, which was not read: https://example.org/a]";
+    assert_eq!(text("<h1>Tides</h1><iframe src='https://example.org/a'></iframe>"), format!("# Tides\n\n{note}"));
+    assert_eq!(text("<frameset><frame src='https://example.org/a'></frameset>"), note);
+    assert!(!text(&format!("{}<iframe src='https://example.org/a'></iframe>", PROSE.repeat(5))).contains("frame"));
+}
+
+#[test]
 fn lists_have_the_labels_that_a_browser_shows() {
     assert_eq!(sample("list-label.html"), "3. Bronze\n2. Silver\n1. Gold");
     assert_eq!(text("<ol type=a start=26><li>x<li>y</ol>"), "z. x\naa. y");

@@ -24,6 +24,19 @@ fn a_stacked_fraction_keeps_its_bar() {
 }
 
 #[test]
+fn a_fraction_typed_as_raised_and_lowered_text_is_no_power() {
+    assert_eq!(text("(3) Tj 4 Ts (1) Tj 0 Ts (/) Tj -3 Ts (2) Tj 0 Ts ( cups) Tj"), "3 1/2 cups");
+}
+
+#[test]
+fn a_line_of_prose_over_a_table_is_not_repeated_as_its_heading() {
+    let prose = "The ferry leaves the harbour at six and crosses the sound in under an hour";
+    let rows = (1..6).flat_map(|line| [(72, line, "Tea"), (200, line, "4"), (300, line, "5")]);
+    let text = placed(&Vec::from_iter([(72, 0, prose), (520, 0, "(a)")].into_iter().chain(rows)));
+    assert_eq!(text.matches(prose).count(), 1, "{text}");
+}
+
+#[test]
 fn a_value_stays_in_its_column() {
     let header = "| Item | Paid out | Paid in |\n| --- | --- | --- |";
     assert_eq!(sample("place-1.pdf"), format!("{header}\n| Transfer | 75.00 |  |"));

@@ -51,3 +51,9 @@ fn no_order_of_control_words_loses_a_word() {
         assert!((0..count).all(|index| text.contains(&format!("w{index}x"))), "{body}\n{text}");
     }
 }
+
+#[test]
+fn a_fraction_typed_as_raised_and_lowered_text_is_no_power() {
+    let read = |rtf: &str| crate::read_as(toolcrib_extract::Format::Rtf, rtf.as_bytes()).unwrap();
+    assert_eq!(read(r"{\rtf1 3{\super 1}/{\sub 2} cups of 10{\super 6}/m{\sub 2}}"), "3 1/2 cups of 10^6/m_2");
+}

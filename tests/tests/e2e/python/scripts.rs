@@ -107,7 +107,7 @@ async fn a_script_may_be_typed_as_a_notebook_cell() {
     ] {
         assert_eq!(result(&client, code).await, expected, "{code}");
     }
-    assert_has!(result(&client, "list(range(99999))").await.as_str().unwrap(), "[0,1,2,", "assign it to `result`");
+    assert_has!(result(&client, "list(range(99999))").await.to_string(), "[0,1,2,", "assign it to `result`");
     assert_eq!(client.ok("run_python", json!({"code": "display(42)"})).await["stdout"], "42\n");
     assert_has!(error(&client, "%pip install x").await, "IPython");
 }

@@ -8,6 +8,8 @@ const MAX_ROW_GAP: f64 = 3.5;
 const MAX_LONE_LINES: usize = 4;
 /// More are the labels of a chart or a map.
 const MAX_COLUMNS: usize = 64;
+/// A longer cell over several columns is a line of prose.
+const MAX_HEADING_BYTES: usize = 60;
 /// Two lines of justified text can have a gap at the same place by chance, but not one this wide.
 const SURE_GAP: f64 = 1.5;
 
@@ -91,7 +93,8 @@ fn grid(rows: &[Row]) -> Option<Vec<Vec<String>>> {
         for cell in &row.cells {
             let range = overlapped(&columns, cell);
             // A heading is given for each column that it covers. A number would be counted twice.
-            let is_heading = index == 0 && cell.text.contains(char::is_alphabetic);
+            let is_heading =
+                index == 0 && cell.text.len() <= MAX_HEADING_BYTES && cell.text.contains(char::is_alphabetic);
             misfits += usize::from(range.len() > 1 && !is_heading);
             for text in line[range].iter_mut().take(if is_heading { MAX_COLUMNS } else { 1 }) {
                 misfits += usize::from(!text.is_empty());
