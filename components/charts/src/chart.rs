@@ -59,7 +59,7 @@ pub struct Series {
 #[serde(untagged)]
 pub enum Colours {
     One(#[schemars(length(max = 100))] String),
-    Each(#[schemars(length(max = 2000))] Vec<String>),
+    Each(#[schemars(length(max = MAX_VALUES), inner(length(max = 100)))] Vec<String>),
 }
 
 fn parse_colour(text: &str) -> Option<Colour> {

@@ -17,6 +17,10 @@ pub fn read(bytes: &[u8]) -> Result<Document, Error> {
     // An editor may have saved the message with a byte-order mark, or in UTF-16.
     let resaved = encoding_rs::Encoding::for_bom(bytes).map(|_| decode(bytes, None));
     let bytes = resaved.as_ref().map_or(bytes, String::as_bytes).trim_ascii_start();
+    // The parser ends lines only at LF, and would take a message from an old Mac for one header.
+    let with_lf = |byte: &u8| if *byte == b'\r' { b'\n' } else { *byte };
+    let converted = (!bytes.contains(&b'\n')).then(|| Vec::from_iter(bytes.iter().map(with_lf)));
+    let bytes = converted.as_deref().unwrap_or(bytes);
     check_size(bytes)?;
     let is_mail =
         |it: &Message| it.from().or(it.to()).is_some() || it.subject().is_some() || it.content_type().is_some();

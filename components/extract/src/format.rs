@@ -69,15 +69,19 @@ impl Format {
             _ if bytes.starts_with(OLE_SIGNATURE) && workbook::is_xls(bytes) => Some(Self::Workbook),
             _ => None,
         };
-        let is_container = bytes.starts_with(b"PK") || bytes.starts_with(OLE_SIGNATURE);
         match found.or_else(|| Self::by_name(name)) {
             // Many programs export a web page or delimited text under the name `.xls`.
-            Some(Self::Workbook) if !is_container => {
+            Some(Self::Workbook) if !Self::is_container(bytes) => {
                 memchr::memmem::find(&bytes[..bytes.len().min(1 << 16)].to_ascii_lowercase(), b"<table")
                     .map(|_| Self::Html)
             }
             format => format,
         }
+    }
+
+    /// Whether a file starts as a ZIP archive or Office's old container, of which only the whole shows the format.
+    pub fn is_container(head: &[u8]) -> bool {
+        head.starts_with(b"PK\x03\x04") || head.starts_with(OLE_SIGNATURE)
     }
 
     /// infer goes by the first few entries of an archive, and writers order them as they like.

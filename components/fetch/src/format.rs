@@ -55,7 +55,7 @@ impl Format {
     /// How much to download of a body that starts with `start`. An archive shows what it holds only at its end.
     pub fn max_bytes(declared: &ContentType, start: &[u8]) -> Result<usize, String> {
         Ok(match Self::of(declared, start) {
-            _ if start.starts_with(b"PK\x03\x04") => MAX_DOCUMENT_BYTES,
+            _ if extract::Format::is_container(start) => MAX_DOCUMENT_BYTES,
             Ok(Self::Document(format)) => format.max_bytes().min(MAX_DOCUMENT_BYTES),
             other => other.map(|_| extract::Format::Html.max_bytes())?,
         })
@@ -89,8 +89,7 @@ impl Format {
             .any(|tag| start.starts_with(tag) || (start.starts_with("<!--") && start.contains(tag)));
 
         // An Office file or an e-book that is old, encrypted or damaged has only its name to go by.
-        let is_container = bytes.starts_with(b"PK\x03\x04") || sniffed == Some("application/x-ole-storage");
-        let by_name = declared.by_name.filter(|format| is_container && !format.is_text());
+        let by_name = declared.by_name.filter(|format| extract::Format::is_container(bytes) && !format.is_text());
         if let Some(format) = extract::Format::detect(bytes, "").or(by_name) {
             return Ok(Self::Document(format));
         }

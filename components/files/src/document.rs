@@ -4,7 +4,6 @@ use toolcrib_extract::{Document, Error, Format, Options, Pages};
 
 use crate::Result;
 use crate::disk::File;
-use crate::media::{self, Media};
 use crate::text::encoding;
 
 /// A whole file in a format that the readers know.
@@ -18,7 +17,7 @@ pub struct DocumentFile {
 /// Some formats are text, which a caller may want as it is written. `parse` decides; by default HTML is source code,
 /// and RTF and e-mail, which cannot be read by eye, are documents.
 pub fn suggested_format(head: &[u8], name: &str, parse: Option<bool>) -> Option<Format> {
-    let format = if head.starts_with(b"PK\x03\x04") { Format::by_name(name) } else { Format::detect(head, name) }?;
+    let format = if Format::is_container(head) { Format::by_name(name) } else { Format::detect(head, name) }?;
     let is_text = encoding::require_text(head, None).is_ok();
     let is_document = match format {
         Format::Html => is_text && parse == Some(true),
@@ -44,7 +43,7 @@ impl DocumentFile {
         if let Some(format) = suggested_format(head, name, parse) {
             return Self::load(file, format).map(Some);
         }
-        if !matches!(media::identify(head), Some(Media::Zip | Media::OldOffice)) {
+        if !Format::is_container(head) {
             return Ok(None);
         }
         let bytes = file.whole(Format::Docx.max_bytes() as u64, "").unwrap_or_default();

@@ -6,18 +6,14 @@ use std::path::Path;
 pub enum Media {
     Image(&'static str),
     Audio(&'static str),
-    /// An Office file, an e-book, or any other zip archive.
-    Zip,
-    /// Office's old container, which also holds any document that has a password.
-    OldOffice,
     /// What it is, and what can read it.
     Other(&'static str),
 }
 
 pub fn identify(head: &[u8]) -> Option<Media> {
-    use Media::{Audio, Image, OldOffice, Other, Zip};
-    if head.starts_with(b"PK\x03\x04") {
-        return Some(Zip);
+    use Media::{Audio, Image, Other};
+    if toolcrib_extract::Format::is_container(head) {
+        return Some(Other("a zip archive or an Office file, not text. If it is an archive, unpack it first"));
     }
     Some(match toolcrib_extract::media_type(head)? {
         kind @ ("image/png" | "image/jpeg" | "image/gif" | "image/webp") => Image(kind),
@@ -27,7 +23,7 @@ pub fn identify(head: &[u8]) -> Option<Media> {
         "audio/ogg" | "audio/opus" => Audio("audio/ogg"),
         "application/pdf" => Other("a PDF, not plain text"),
         "application/vnd.sqlite3" => Other("a SQLite database. Use query_sql with its path as the database"),
-        "application/x-ole-storage" | "application/vnd.ms-excel" | "application/vnd.ms-powerpoint" => OldOffice,
+
         "application/gzip" => Other("compressed with gzip. Unpack it first"),
         "image/tiff" | "image/bmp" | "image/heif" | "image/avif" => {
             Other("an image in a format that models cannot view. Convert it to PNG or JPEG")
@@ -60,12 +56,6 @@ impl Media {
     pub fn refusal(self) -> String {
         match self {
             Self::Image(kind) | Self::Audio(kind) => format!("It is {kind}, not text."),
-            Self::Zip => {
-                "It is a zip archive or an Office file, not text. If it is an archive, unpack it first.".into()
-            }
-            Self::OldOffice => {
-                "It is an old or password-protected Office file. Save it as xlsx, docx or CSV, with no password.".into()
-            }
             Self::Other(what) => format!("It is {what}."),
         }
     }

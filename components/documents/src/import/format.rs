@@ -56,10 +56,8 @@ impl Format {
             None | Some(Self::Whole(Markup::Plain)) if let Some(format) = extract::Format::detect(&head, "") => {
                 Self::Whole(Markup::Document(format))
             }
-            // Only the whole of an archive, or of Office's old container, shows which kind of document it is.
-            None if head.starts_with(b"PK\x03\x04") || head.starts_with(b"\xD0\xCF\x11\xE0") => {
-                Self::Whole(Markup::Document(extract::Format::Docx))
-            }
+            // Its kind is found when it is read.
+            None if extract::Format::is_container(&head) => Self::Whole(Markup::Document(extract::Format::Docx)),
             format => format.unwrap_or(Self::Whole(Markup::Plain)),
         }
     }

@@ -1,6 +1,6 @@
 use toolcrib_extract::{Error, Format};
 
-use crate::{read_as, sample};
+use crate::{read_as, sample, sample_bytes};
 
 #[test]
 fn headers_the_html_body_and_forwarded_messages_are_read_and_attachments_named() {
@@ -8,6 +8,9 @@ fn headers_the_html_body_and_forwarded_messages_are_read_and_attachments_named()
         It holds 10^6 litres.\n\n[Attached message]\n\nSubject: Earlier\n\nПривет\n\n\
         [Attachments were not read: plan.pdf (5 bytes).]";
     assert_eq!(sample("tank.eml"), expected);
+    let from_an_old_mac =
+        String::from_utf8(sample_bytes("tank.eml")).unwrap().replace("\r\n", "\n").replace('\n', "\r");
+    assert_eq!(read_as(Format::Email, from_an_old_mac.as_bytes()).unwrap(), expected);
 }
 
 #[test]

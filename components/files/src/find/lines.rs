@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Result;
 use crate::text::{count, excerpt, line_terminator};
@@ -53,6 +54,9 @@ impl Needle {
         }
         if text.contains(['\r', '\n']) {
             return Err("`text` is matched within single lines. Search for one of its lines.".into());
+        }
+        if !text.nfc().eq(text.nfd()) {
+            return Self::new(&in_either_form(text), true, case_sensitive);
         }
         let finder = |text: &str| Box::new(Finder::new(text).into_owned());
         Ok(if case_sensitive { Self::Exact(finder(text)) } else { Self::AnyCase(finder(&fold(text, false))) })
@@ -111,6 +115,15 @@ impl Needle {
             (at, line) = (end + 1, line + 1);
         }
     }
+}
+
+/// A regular expression for `text` with each accent stored as part of its letter or after it, as macOS does.
+fn in_either_form(text: &str) -> String {
+    let forms = |letter: char| {
+        let [whole, apart] = [letter.to_string(), letter.nfd().collect()].map(|form| regex::escape(&form));
+        if whole == apart { whole } else { format!("(?:{whole}|{apart})") }
+    };
+    format!("{}|{}", text.nfc().map(forms).collect::<String>(), regex::escape(text))
 }
 
 /// Whether one pass over all the lines, which is several times quicker, shows that none matches.
@@ -177,7 +190,7 @@ mod tests {
 
         #[test]
         fn it_finds_the_lines_that_a_plain_scan_finds(
-            text in "[aAéÉ.\n]{0,60}", sought in "[aAéÉ.]{1,2}", size in 1usize..20, case_sensitive: bool,
+            text in "[aAéÉøØ.\n]{0,60}", sought in "[aAéÉøØ.]{1,2}", size in 1usize..20, case_sensitive: bool,
         ) {
             let fold = |text: &str| if case_sensitive { text.to_owned() } else { text.to_lowercase() };
             let lines = (1..).zip(text.lines().map(String::from));

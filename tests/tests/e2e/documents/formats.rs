@@ -101,7 +101,7 @@ async fn what_an_earlier_release_misread_is_read_again_unless_it_was_edited() {
         "UPDATE documents SET origin_digest = (origin_digest | 1) - (origin_digest & 1), content = '106 litres'
                    WHERE origin_path IS NOT NULL";
     store_file(&home).execute(misread, []).unwrap();
-    let ids = found(&client, "litres").await;
+    let ids = [found(&client, "staff").await.remove(0), found(&client, "tank").await.remove(0)];
     client.ok("update_document", json!({"document_id": ids[0], "content": "My own words"})).await;
 
     assert_eq!(counts(&import(&client, ".").await), [0, 1, 1]);

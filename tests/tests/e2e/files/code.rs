@@ -40,3 +40,12 @@ async fn several_files_share_one_result_and_one_that_fails_spoils_no_other() {
 
     assert_has!(client.error("read_file", json!({"path": "x", "more_paths": ["y"]})).await, "/x.", "/y.");
 }
+
+#[tokio::test]
+async fn a_search_finds_an_accent_however_it_is_stored() {
+    let (_home, client) = serve_with(&[("a.txt", "Zo\u{eb} (1)\nZOE\u{308} (1)\nZoe (1)\n")]).await;
+    for (text, case_sensitive, count) in [("zo\u{eb} (1)", false, 2), ("zoe\u{308}", false, 2), ("ZO\u{cb}", true, 1)] {
+        let found = client.ok("search_files", json!({"text": text, "case_sensitive": case_sensitive})).await;
+        assert_eq!(found["matches"][0]["count"], count, "{text}");
+    }
+}

@@ -31,7 +31,7 @@ out = f'{{pdf}}xref\n0 {{size}}\n{{table}}trailer<</Size {{size}}/Root 1 0 R>>\n
 async fn a_document_reads_the_same_in_every_tool_under_any_name() {
     let (home, client) = serve_with(&[]).await;
     for (name, words) in [
-        ("raised.pdf", "10^6"),
+        ("raised.pdf", "480^2"),
         ("raised.docx", "10^6"),
         ("unread-format.pptx", "Harvest plan"),
         ("tank.odt", "10^6"),
@@ -196,7 +196,7 @@ async fn a_zip_bomb_in_any_format_is_refused_by_each_tool() {
 import io, zipfile
 file, source = io.BytesIO(), zipfile.ZipFile({path:?})
 with zipfile.ZipFile(file, 'w', zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-    for name in source.namelist():
+    for name in {{*source.namelist(), '{part}'}}:
         archive.writestr(name, b' ' * (101 << 20) if name == '{part}' else source.read(name))
 out = file.getvalue()"
         );
