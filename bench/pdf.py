@@ -1,7 +1,8 @@
 """How long a 300-page PDF takes to read, against Poppler's pdftotext.
 
-The pages are two columns of kerned text over a table, compressed, as a report's are. The tool's time includes the
-download over loopback and keeping the text for later pieces; pdftotext's includes starting it. They take turns.
+The pages are two columns of kerned text over a table, compressed, as a report's are. `read_file` reads them all to give
+the first piece. `fetch_url_text`'s time includes the download over loopback and keeping the text for later pieces;
+pdftotext's includes starting it. They take turns.
 """
 
 from __future__ import annotations
@@ -75,17 +76,29 @@ def site(binary: Path, scratch: Path, name: str) -> Iterator[tuple[Home, Path, s
 
 
 def reading(binary: Path, scratch: Path) -> Iterator[Figure]:
-    ours, theirs = [], []
+    times: dict[str, list[float]] = {"read_file": [], "fetch_url_text": [], "pdftotext": []}
+
+    @contextmanager
+    def timed(name: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        times[name].append((time.perf_counter() - started) * 1000)
+
     with site(binary, scratch, "pdf") as (home, folder, origin), home.serve() as client:
-        file = folder / "report.pdf"
-        file.write_bytes(report(PAGES))
+        file, content = folder / "report.pdf", report(PAGES)
+        for place in (folder, home.workspace):
+            (place / file.name).write_bytes(content)
         for _ in range(ROUNDS):
-            started = time.perf_counter()
-            read = client.call("fetch_url_text", url=f"{origin}/{file.name}")
-            between = time.perf_counter()
-            text = subprocess.run(["pdftotext", file, "-"], capture_output=True, check=True).stdout
-            theirs.append(time.perf_counter() - between)
-            ours.append(between - started)
-            assert read["total_chars"] > 0.9 * len(text), (read["total_chars"], len(text))
-    name = f"`fetch_url_text`, a PDF of {PAGES} pages, against pdftotext"
-    yield Figure(name, statistics.median(ours) * 1000, statistics.median(theirs) * 1000, "ms", TARGET)
+            with timed("read_file"):
+                read = client.call("read_file", path=file.name)
+            with timed("fetch_url_text"):
+                fetched = client.call("fetch_url_text", url=f"{origin}/{file.name}")
+            with timed("pdftotext"):
+                text = subprocess.run(["pdftotext", file, "-"], capture_output=True, check=True).stdout
+            assert read["page_count"] == PAGES, read["page_count"]
+            assert fetched["total_chars"] > 0.9 * len(text), (fetched["total_chars"], len(text))
+    theirs = statistics.median(times.pop("pdftotext"))
+    for tool, ours in times.items():
+        yield Figure(
+            f"`{tool}`, a PDF of {PAGES} pages, against pdftotext", statistics.median(ours), theirs, "ms", TARGET
+        )

@@ -50,7 +50,9 @@ def docx(count: int) -> bytes:
 def pptx(count: int) -> bytes:
     slides = count // 20
     ids = each('<sldId r:id="r{n}"/>', slides)
-    slide = f"<sld><cSld><spTree><sp><txBody>{each('<p><r><t>{text}</t></r></p>', 20)}</txBody></sp></spTree></cSld></sld>"
+    slide = (
+        f"<sld><cSld><spTree><sp><txBody>{each('<p><r><t>{text}</t></r></p>', 20)}</txBody></sp></spTree></cSld></sld>"
+    )
     parts: dict[str, str | bytes] = {f"ppt/{n}.xml": slide for n in range(slides)}
     parts["ppt/presentation.xml"] = f"<presentation><sldIdLst>{ids}</sldIdLst></presentation>"
     parts["ppt/_rels/presentation.xml.rels"] = relations("slide", "{n}.xml", slides)
