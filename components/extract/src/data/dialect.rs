@@ -84,7 +84,11 @@ fn detect_quoting(text: &str, delimiter: u8, notes: &mut Vec<String>) -> Quoting
     let opens_cell = |quote| [delimiter, b'\n', b'\r', b' '].iter().any(|before| holds(&[*before, quote]));
     let has_quoted = text.starts_with('"') || opens_cell(b'"');
     let may_be_single = holds(&[b'\'', delimiter]) || holds(&[delimiter, b'\'']);
-    if !has_quoted && !may_be_single {
+    // A survey costs as much as reading the file, so the usual file, with its quotes in pairs on each line, is spared it.
+    let is_unpaired = |line: &str| memchr::memchr_iter(b'"', line.as_bytes()).count() % 2 == 1;
+    let is_doubtful =
+        || matches!(delimiter, b'\t' | b'|') || holds(b"\\\"") || text.split(['\r', '\n']).any(is_unpaired);
+    if !(may_be_single || (has_quoted && is_doubtful())) {
         return Quoting::Double;
     }
     let (standard, try_as) = (survey(text, delimiter, Quoting::Double), |quoting| survey(text, delimiter, quoting));

@@ -11,7 +11,12 @@ use hayro_font::{CMapResolverFn, FontCache, FontGlyph, FontQuery, FontResolverFn
 use hayro_syntax::object::{self, Array, Dict, Name, ObjectIdentifier};
 use unicode_normalization::UnicodeNormalization;
 
+use super::streams;
+use crate::Error;
 use crate::symbols::SymbolFont;
+
+/// A whole Chinese font, embedded with every glyph, is up to about 25 MiB.
+const MAX_FONT_BYTES: usize = 48 << 20;
 
 pub struct Character {
     /// None if the font does not say.
@@ -56,8 +61,12 @@ impl<'a> Fonts<'a> {
         }
     }
 
-    pub fn load(&mut self, entries: Option<Dict<'a>>) -> Option<Rc<Font<'a>>> {
+    pub fn load(&mut self, entries: Option<Dict<'a>>) -> Result<Option<Rc<Font<'a>>>, Error> {
         let key = entries.as_ref().map_or((None, &[][..]), |it| (it.obj_id(), it.data()));
+        if let Some(known) = self.loaded.get(&key) {
+            return Ok(known.clone());
+        }
+        entries.iter().try_for_each(check_streams)?;
         let load = || {
             let parsed = match &entries {
                 Some(entries) => self.programs.font(entries, &self.substitutes, &self.character_maps),
@@ -76,8 +85,22 @@ impl<'a> Fonts<'a> {
                 letters: OnceCell::new(),
             }))
         };
-        self.loaded.entry(key).or_insert_with(load).clone()
+        Ok(self.loaded.entry(key).or_insert_with(load).clone())
     }
+}
+
+/// hayro inflates a font's program and tables without a limit.
+fn check_streams(font: &Dict) -> Result<(), Error> {
+    let descendant = font.get::<Array>("DescendantFonts").and_then(|all| all.iter::<Dict>().next());
+    let descriptor = descendant.as_ref().unwrap_or(font).get::<Dict>("FontDescriptor");
+    for entries in [font].into_iter().chain(&descendant).chain(&descriptor) {
+        for key in ["ToUnicode", "Encoding", "CIDToGIDMap", "FontFile", "FontFile2", "FontFile3"] {
+            if let Some(stream) = entries.get::<object::Stream>(key) {
+                streams::check_inflated_size(&stream, "one font, unpacked,", MAX_FONT_BYTES)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Font<'_> {
@@ -148,7 +171,7 @@ impl Font<'_> {
                 Some(name) if name.starts_with(b"Identity") => None,
                 Some(name) => Some(load(CMapName::from_bytes(&name))?),
                 None => {
-                    let data = super::streams::decode(&self.entries.get("Encoding")?).ok()??;
+                    let data = streams::decode(&self.entries.get("Encoding")?).ok()??;
                     Some(CMap::parse(&data, hayro_cmap::load_embedded)?)
                 }
             };

@@ -163,7 +163,7 @@ impl<'a> Interpreter<'a> {
                 b"Ts" => state.rise = number(0),
                 b"Tr" => state.render_mode = number(0) as u8,
                 b"Tf" => {
-                    state.font = self.fonts.load(name(0).and_then(|name| resources.get_font(name)));
+                    state.font = self.fonts.load(name(0).and_then(|name| resources.get_font(name)))?;
                     state.size = number(1);
                 }
                 operator @ (b"Tj" | b"TJ" | b"'" | b"\"") => {

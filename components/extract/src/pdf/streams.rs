@@ -11,6 +11,9 @@ use crate::{Error, bounds};
 /// One page's drawing instructions. A detailed map has a few megabytes.
 pub const MAX_PAGE_BYTES: usize = 32 << 20;
 
+/// The most that the format can pack into one byte.
+const MAX_FLATE_RATIO: usize = 1032;
+
 /// A stream's content, or none if it is damaged beyond reading.
 pub fn decode(stream: &Stream) -> Result<Option<Vec<u8>>, Error> {
     // hayro inflates without a limit, so it gets only what is not plain Flate, or is damaged.
@@ -31,6 +34,9 @@ pub fn check_inflated_size(stream: &Stream, what: &str, limit: usize) -> Result<
         return Ok(());
     }
     let packed = stream.raw_data();
+    if packed.len() <= limit / MAX_FLATE_RATIO {
+        return Ok(());
+    }
     let mut inflated = ZlibDecoder::new(&*packed).take(limit as u64 + 1);
     // hayro may still make sense of a damaged stream.
     let _ = std::io::copy(&mut inflated, &mut std::io::sink());

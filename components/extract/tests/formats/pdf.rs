@@ -14,7 +14,7 @@ pub fn read(bytes: &[u8]) -> Result<Document, Error> {
 
 /// One page with no cross-reference table. `/F` is Helvetica, `/H` shows `abc` as Hebrew, `/W` is Wingdings, `/U` has
 /// no Unicode mapping, the form `/X` draws a word and then itself, and the layer `/Off` is switched off.
-/// `entries` are added to the page, and `objects`, numbered from 7, to the file.
+/// `entries` are added to the page, and `objects`, numbered from 7, to the file. Number 8 is the font `/E`.
 pub fn file(entries: &str, objects: &[u8], filter: &str, content: &[u8]) -> Vec<u8> {
     let form = "BT /F 10 Tf (form) Tj ET /X Do";
     let head = format!(
@@ -24,7 +24,7 @@ pub fn file(entries: &str, objects: &[u8], filter: &str, content: &[u8]) -> Vec<
         /Resources<</XObject<</X 4 0 R/I 7 0 R>>/Properties<</Off 6 0 R>>/Font<<\
         /F<</Subtype/Type1/BaseFont/Helvetica>>/W<</Subtype/TrueType/BaseFont/Wingdings/Encoding/WinAnsiEncoding>>\
         /H<</Subtype/Type1/BaseFont/Helvetica/FirstChar 97/LastChar 99/Widths[500 500 500]\
-        /Encoding<</Differences[97/alef/bet/gimel]>>>>/U<</Subtype/Type0>>>>>>>> endobj\n\
+        /Encoding<</Differences[97/alef/bet/gimel]>>>>/E 8 0 R/U<</Subtype/Type0>>>>>>>> endobj\n\
         4 0 obj <</Subtype/Form/Length {}>> stream\n{form}\nendstream endobj\n5 0 obj <<{filter}/Length {}>> stream\n",
         form.len(),
         content.len()
@@ -113,6 +113,19 @@ fn a_page_that_inflates_past_the_limit_is_refused() {
     encoder.write_all(&vec![b' '; 33 << 20]).unwrap();
     let error = read(&page("/Filter/FlateDecode", &encoder.finish().unwrap())).unwrap_err();
     assert_eq!(error.to_string(), "the file is too large: the content of one page is over 32 MiB");
+}
+
+#[test]
+fn a_font_that_inflates_past_the_limit_is_refused() {
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(&vec![b' '; 49 << 20]).unwrap();
+    let bomb = encoder.finish().unwrap();
+    let head = format!("7 0 obj <</Filter/FlateDecode/Length {}>> stream\n", bomb.len());
+    for entry in ["/ToUnicode 7 0 R", "/DescendantFonts[<</FontDescriptor<</FontFile2 7 0 R>>>>]"] {
+        let font = format!("\nendstream endobj\n8 0 obj <</Subtype/Type1/BaseFont/Helvetica{entry}>> endobj");
+        let error = read(&file("", &[head.as_bytes(), &bomb, font.as_bytes()].concat(), "", b"BT /E 9 Tf (a) Tj ET"));
+        assert_eq!(error.unwrap_err().to_string(), "the file is too large: one font, unpacked, is over 48 MiB");
+    }
 }
 
 #[test]
