@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-
 from client import Client, ToolError
 from figures import Figure
 from scene import Home, Usage

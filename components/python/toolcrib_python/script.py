@@ -56,7 +56,8 @@ def _compile_cell(code: str) -> CodeType:
     if tree.body and isinstance(last := tree.body[-1], ast.Expr) and not code.rstrip().endswith(";"):
         target = ast.copy_location(ast.Name(LAST_VALUE, ast.Store()), last)
         tree.body[-1] = ast.copy_location(ast.Assign([target], last.value), last)
-    return compile(tree, SCRIPT, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    compiled: CodeType = compile(tree, SCRIPT, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    return compiled
 
 
 def _execute(compiled: CodeType, main: ModuleType) -> None:
