@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+
 from client import Client, ToolError
 from figures import Figure
 from scene import Home, Usage
@@ -85,12 +86,10 @@ def idling(home: Home) -> Iterator[Figure]:
     with home.serve() as client:
         client.request("tools/list", {})
         call_each(client)
-
+        
         time.sleep(3)
         before = Usage.of(client)
         time.sleep(IDLE_SECONDS)
         after = Usage.of(client)
-        yield Figure(
-            "Private memory when idle, after a call to each standard component", after.private_mib, None, "MiB", 15
-        )
+        yield Figure("Private memory when idle, after a call to each standard component", after.private_mib, None, "MiB", 15)
     yield Figure(f"Idle for {IDLE_SECONDS} s", after.wake_ups - before.wake_ups, None, "wake-ups", 0)
