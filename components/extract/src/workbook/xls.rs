@@ -10,6 +10,7 @@ use crate::Error;
 
 const BOF: u32 = 0x809;
 const EOF: u32 = 0x0A;
+const MERGE_CELLS: u32 = 0xE5;
 /// calamine reads every sheet when it opens the file, and they may all be the same large one.
 const MAX_SHEETS: usize = 1000;
 
@@ -35,6 +36,23 @@ fn records(mut stream: &[u8]) -> impl Iterator<Item = (u32, Record<'_>)> {
         stream = rest;
         Some((head.u16(0), Record(record)))
     })
+}
+
+/// calamine trusts the count in a record of merged cells, and panics if the record is shorter.
+fn check_merges(sheet: &[u8]) -> Result<(), Error> {
+    let mut depth = 0;
+    for (kind, record) in records(sheet) {
+        match kind {
+            BOF => depth += 1,
+            EOF if depth <= 1 => break,
+            EOF => depth -= 1,
+            MERGE_CELLS if record.0.len() < 2 + 8 * record.u16(0) as usize => {
+                return Err(Error::Corrupt("a list of merged cells is cut short".into()));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 impl Shared {
@@ -82,6 +100,7 @@ impl Shared {
         } else if distinct.len() < shared.starts.len() {
             return Err(Error::Corrupt("two of its sheets are in the same place".into()));
         }
+        shared.starts.iter().filter_map(|start| stream.get(*start..)).try_for_each(check_merges)?;
         let used: HashSet<_> = styles.iter().map(|(font, _)| *font).collect();
         shared.has_marked_parts = has_marked_parts(&fonts, |index| used.contains(&index));
         for (font, id) in styles {
@@ -120,8 +139,7 @@ impl Shared {
                 0x208 if record.u16(12) & 0x20 != 0 => layout.hidden_rows.add(place.0),
                 // ColInfo
                 0x7D if record.u16(8) & 1 != 0 || record.u16(4) == 0 => layout.hide_columns(place.0, place.1),
-                // MergeCells
-                0xE5 => {
+                MERGE_CELLS => {
                     for area in record.from(2).chunks_exact(8).map(Record) {
                         layout.merge((area.u16(0), area.u16(4)), (area.u16(2), area.u16(6)))?;
                     }

@@ -200,6 +200,15 @@ fn a_zip_bomb_is_refused_whether_or_not_it_states_its_size() {
 }
 
 #[test]
+fn an_xls_record_of_merged_cells_that_is_cut_short_is_refused() {
+    let mut bytes = sample_bytes("stock.xls");
+    let is_merge = |head: &[u8]| head[..2] == [0xE5, 0] && head[2] == 2 + 8 * (head[4] % 16) && head[3] == 0;
+    let record = bytes.windows(5).position(is_merge).unwrap();
+    bytes[record + 2] = 1;
+    assert!(refusal(&bytes).contains("merged cells"));
+}
+
+#[test]
 fn a_locked_workbook_is_named_as_that() {
     let manifest = ("META-INF/manifest.xml", &b"<manifest><encryption-data/></manifest>"[..]);
     assert_eq!(read_as(Format::Workbook, &archive(&[manifest, ("content.xml", b"")])), Err(Error::Encrypted));
