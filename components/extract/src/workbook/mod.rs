@@ -12,6 +12,7 @@ mod rich_text;
 mod sheet;
 mod text;
 mod xls;
+mod xls_damage;
 mod xlsb;
 mod xlsx;
 

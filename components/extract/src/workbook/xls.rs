@@ -8,9 +8,9 @@ use super::layout::{Layout, Saved, UNREAD_DRAWINGS, UNREAD_MARKS, UNREAD_REMARKS
 use super::look::{Font, Style};
 use crate::Error;
 
-const BOF: u32 = 0x809;
-const EOF: u32 = 0x0A;
-const MERGE_CELLS: u32 = 0xE5;
+pub const BOF: u32 = 0x809;
+pub const EOF: u32 = 0x0A;
+pub const MERGE_CELLS: u32 = 0xE5;
 /// calamine reads every sheet when it opens the file, and they may all be the same large one.
 const MAX_SHEETS: usize = 1000;
 
@@ -29,30 +29,13 @@ pub struct Shared {
     has_marked_parts: bool,
 }
 
-fn records(mut stream: &[u8]) -> impl Iterator<Item = (u32, Record<'_>)> {
+pub fn records(mut stream: &[u8]) -> impl Iterator<Item = (u32, Record<'_>)> {
     std::iter::from_fn(move || {
         let head = Record(stream);
         let (record, rest) = stream.get(4..)?.split_at_checked(head.u16(2) as usize)?;
         stream = rest;
         Some((head.u16(0), Record(record)))
     })
-}
-
-/// calamine trusts the count in a record of merged cells, and panics if the record is shorter.
-fn check_merges(sheet: &[u8]) -> Result<(), Error> {
-    let mut depth = 0;
-    for (kind, record) in records(sheet) {
-        match kind {
-            BOF => depth += 1,
-            EOF if depth <= 1 => break,
-            EOF => depth -= 1,
-            MERGE_CELLS if record.0.len() < 2 + 8 * record.u16(0) as usize => {
-                return Err(Error::Corrupt("a list of merged cells is cut short".into()));
-            }
-            _ => {}
-        }
-    }
-    Ok(())
 }
 
 impl Shared {
@@ -100,7 +83,7 @@ impl Shared {
         } else if distinct.len() < shared.starts.len() {
             return Err(Error::Corrupt("two of its sheets are in the same place".into()));
         }
-        shared.starts.iter().filter_map(|start| stream.get(*start..)).try_for_each(check_merges)?;
+        super::xls_damage::check(&stream, &shared.starts)?;
         let used: HashSet<_> = styles.iter().map(|(font, _)| *font).collect();
         shared.has_marked_parts = has_marked_parts(&fonts, |index| used.contains(&index));
         for (font, id) in styles {
