@@ -16,7 +16,9 @@ import journal
 import large_requests
 import latency
 import paging
+import pdf
 import python
+import readers
 import search
 from figures import HEADING, Figure
 from scene import Home
@@ -47,12 +49,8 @@ def main() -> None:
     for flag in ("binary", "guests", "peers", "tools"):
         parser.add_argument(f"--{flag}", type=Path, required=True)
     parser.add_argument("--chart", type=Path, help="where to save a chart of the round trips")
-    parser.add_argument(
-        "groups",
-        nargs="*",
-        help="some of: calls files spinning start idle heavy large queued latency journal search documents python "
-        "paging",
-    )
+names = "calls files spinning start idle heavy large queued latency journal search documents pdf readers python"
+    parser.add_argument("groups", nargs="*", help=f"some of: {names} paging")
     options = parser.parse_args()
     binary, guests, peers, tools = options.binary, options.guests, options.peers, options.tools
 
@@ -92,6 +90,8 @@ def main() -> None:
             "journal": lambda: journal.measure(home),
             "search": lambda: rows(search.measure),
             "documents": lambda: rows(documents.measure),
+            "pdf": lambda: pdf.reading(binary, scratch),
+            "readers": lambda: readers.growth(binary, scratch),
             "python": lambda: rows(python.measure),
             "paging": lambda: paging.measure(home),
         }

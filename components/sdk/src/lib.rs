@@ -41,7 +41,8 @@ pub mod resource;
 mod schema;
 
 pub use error::{Error, Result};
-pub use output::{Output, Record, Reply, WithText};
+pub use output::{Output, Reply, WithText};
+pub use schema::Record;
 pub use serde_json::{Value, json};
 pub use toolcrib_sdk_macros::{data, prompt, resource, tool};
 pub use {schemars, serde, serde_json};

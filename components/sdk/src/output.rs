@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::bindings::toolcrib::tool::types::{self, Content, Media};
 use crate::resource::{Contents, Link};
-use crate::schema::output_schema;
+use crate::schema::{Record, output_schema};
 use crate::{Error, Result};
 
 /// A tool's return type: a [`data`](crate::data) struct, a string, number, boolean or list
@@ -17,9 +17,6 @@ pub trait Reply {
     /// Converts the value for the host.
     fn into_output(self) -> Result<Output>;
 }
-
-/// A type that serialises as a JSON object. [`data`](crate::data) implements it for structs.
-pub trait Record: Serialize + JsonSchema {}
 
 /// A result built block by block. A tool that returns it has no output schema, which is
 /// what a tool that may return an image needs.

@@ -9,6 +9,9 @@ use serde_json::Value;
 
 use crate::Result;
 
+/// A type that serialises as a JSON object. [`data`](crate::data) implements it for structs.
+pub trait Record: serde::Serialize + JsonSchema {}
+
 /// Arguments by name.
 pub type Texts = BTreeMap<String, String>;
 

@@ -91,7 +91,7 @@ pub async fn ask(
         usage = usage + said.tokens;
         operator.follow(Step::Spent(usage));
 
-        let text = said.text.trim();
+        let text = without_reasoning(&said.text);
         if said.ending == Ending::Refused {
             bail!(format!("the model declined to answer. {text}").trim_end().to_owned());
         }
@@ -118,4 +118,13 @@ pub async fn ask(
         model.report(&said.calls, &outcomes, turn + 1 == settings.max_turns);
     }
     bail!("the model still wanted tools on turn {}, its last; allow more with --max-turns", settings.max_turns)
+}
+
+/// Local reasoning models think aloud before they answer. One that is cut off never closes the tag.
+fn without_reasoning(text: &str) -> &str {
+    let after = |tag: &str| {
+        let thoughts = text.trim_start().strip_prefix(&format!("<{tag}>"))?;
+        Some(thoughts.split_once(&format!("</{tag}>")).map_or("", |(_, answer)| answer))
+    };
+    ["think", "thinking"].into_iter().find_map(after).unwrap_or(text).trim()
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
@@ -27,14 +27,16 @@ impl Variables {
             Err(error) if error.kind() == ErrorKind::NotFound || file.is_dir() => Vec::new(),
             read => read.with_context(|| format!("cannot read {}", file.display()))?,
         };
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        ensure!(!text.contains('\0'), "{} is not UTF-8, and has no byte order mark; save it as UTF-8", file.display());
         let environment =
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        Ok(Self::new(environment.collect(), &String::from_utf8_lossy(&bytes)))
+        Ok(Self::new(environment.collect(), &text))
     }
 
     /// Lines that are not assignments belong to some other program, and are skipped.
     pub fn new(environment: HashMap<String, String>, file: &str) -> Self {
-        Self { environment, file: file.trim_start_matches('\u{feff}').lines().filter_map(assignment).collect() }
+        Self { environment, file: file.split(['\n', '\r']).filter_map(assignment).collect() }
     }
 
     /// An empty value counts as none, though in the environment it still hides the file's.
@@ -63,8 +65,7 @@ mod tests {
 
     #[test]
     fn the_usual_spellings_are_read_and_nothing_is_expanded() {
-        let file =
-            "\u{feff}A=1\r\nexport B = \"two # 2\" # note\n# C=3\nnonsense\nD='${HOME}'\nE=a#b # note\nF= # none";
+        let file = "A=1\r\nexport B = \"two # 2\" # note\n# C=3\nnonsense\rD='${HOME}'\nE=a#b # note\nF= # none";
         let variables = Variables::new(HashMap::new(), file);
         let values = ["A", "B", "C", "D", "E", "F"].map(|name| variables.value(name));
         assert_eq!(values, [Some("1"), Some("two # 2"), None, Some("${HOME}"), Some("a#b"), None]);

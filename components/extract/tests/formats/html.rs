@@ -1,12 +1,16 @@
 use encoding_rs::WINDOWS_1251;
-use toolcrib_extract::{Error, html};
+use toolcrib_extract::{Document, Error, Format, Options, html};
 
-fn text(page: &str) -> String {
-    html::extract(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap().text
+fn read(bytes: &[u8], charset: Option<&str>, url: Option<&str>) -> Result<Document, Error> {
+    toolcrib_extract::read(bytes, Format::Html, &Options { charset, url, ..Options::default() })
+}
+
+pub fn text(page: &str) -> String {
+    read(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap().text()
 }
 
 #[test]
-fn a_page_keeps_its_content_and_loses_its_furniture() {
+fn a_page_keeps_its_content_and_loses_its_navigation() {
     let page = r##"<title> Boilers &amp;
         more </title><style>p { color: red }</style><script>let a = "<p>code</p>"</script>
         <header><a href="/">Logo</a></header><nav><a href="/a">Home</a></nav>
@@ -16,17 +20,18 @@ fn a_page_keeps_its_content_and_loses_its_furniture() {
         <p>Due in <b>March</b>,&nbsp;see <a href="../plan?a=1&amp;b=2">the plan</a>.<span hidden>No</span>
         <p style="display: none !important">Nor this</p><svg><title>Icon</title></svg>
         <div class="menu">Soup of the day</div><aside>Adverts</aside><footer>Imprint</footer>"##;
-    let extracted = html::extract(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap();
-    assert_eq!(extracted.title.unwrap(), "Boilers & more");
-    let expected = "# Service\n\nDue in March, see [the plan](https://site.test/plan?a=1&b=2).\n\nSoup of the day";
-    assert_eq!(extracted.text, expected);
+    let extracted = read(page.as_bytes(), None, Some("https://site.test/docs/page")).unwrap();
+    assert_eq!(extracted.title.as_deref().unwrap(), "Boilers & more");
+    let expected = "# Service\n\nDue in March, see [the plan](https://site.test/plan?a=1&b=2).\n\nIcon\nSoup of the day\
+        \n\n[Rest of the page]\n\n[Logo](https://site.test/)\n\nAdverts\n\nImprint";
+    assert_eq!(extracted.text(), expected);
 }
 
 #[test]
 fn the_main_landmark_is_used_only_when_it_holds_most_of_the_text() {
     let article = "<article><header>By Ann</header><p>The whole long story.</p><aside>A note</aside></article>";
     let page = format!("<div>Sale</div><h1>News</h1><main>{article}</main>");
-    assert_eq!(text(&page), "# News\n\nBy Ann\n\nThe whole long story.\n\nA note");
+    assert_eq!(text(&page), "# News\n\nBy Ann\n\nThe whole long story.\n\nA note\n\n[Rest of the page]\n\nSale");
     assert_eq!(text("<main>Hi</main><p>The whole long story."), "Hi\n\nThe whole long story.");
 }
 
@@ -51,7 +56,7 @@ fn links_resolve_and_dead_ends_become_text() {
     assert_eq!(text("<a href='JavaScript:go()'>x</a> <a href=#top>y</a><a href=/z><img src=i.png></a>"), "x y");
     assert_eq!(text("<a href=/c><h2>Card</h2><p>Text</p></a>"), "## [Card](https://site.test/c)\n\nText");
     assert_eq!(text("<img alt=Map src=m.png> <img alt=Dot src='data:,x'>"), "![Map](https://site.test/docs/m.png) Dot");
-    assert_eq!(html::extract(b"<a href=b.html>x</a>", None, None).unwrap().text, "[x](b.html)");
+    assert_eq!(read(b"<a href=b.html>x</a>", None, None).unwrap().text(), "[x](b.html)");
 }
 
 #[test]
@@ -69,7 +74,7 @@ fn a_refresh_names_its_target_in_any_spelling() {
 fn table_cells_stay_under_their_headers() {
     let page = "<table><caption>Parts</caption><tr><th>Kind<th colspan=2>Price<th>Note\
         <tr><td rowspan=2>Valve<td>1<td>a|b<td rowspan=2>Old<tr><td><p>2<p>3<td></table>";
-    let expected = "Parts\n\n| Kind | Price |  | Note |\n| --- | --- | --- | --- |\n\
+    let expected = "Parts\n\n| Kind | Price | Price | Note |\n| --- | --- | --- | --- |\n\
         | Valve | 1 | a\\|b | Old |\n| Valve | 2 3 |  | Old |";
     assert_eq!(text(page), expected);
 }
@@ -81,8 +86,7 @@ fn a_table_used_for_layout_reads_as_paragraphs() {
 
 #[test]
 fn the_charset_comes_from_the_header_then_the_page() {
-    let read =
-        |head: &str, header| html::extract(&WINDOWS_1251.encode(&format!("{head}да")).0, header, None).unwrap().text;
+    let read = |head: &str, header| read(&WINDOWS_1251.encode(&format!("{head}да")).0, header, None).unwrap().text();
     assert_eq!(read("<meta charset=koi8-r>", Some("windows-1251")), "да");
     assert_eq!(read("<!-- <meta charset=koi8-r> --><META CHARSET = 'cp1251'/>", None), "да");
     assert_eq!(read("<meta http-equiv=Content-Type content='text/html; charset=windows-1251'>", Some("utf-8")), "да");
@@ -108,7 +112,7 @@ fn deep_nesting_keeps_its_text_on_a_small_stack() {
 
 #[test]
 fn an_oversized_page_is_refused() {
-    let error = html::extract(&vec![b'a'; html::MAX_BYTES + 1], None, None).unwrap_err();
+    let error = read(&vec![b'a'; Format::Html.max_bytes() + 1], None, None).unwrap_err();
     assert_eq!(error, Error::TooLarge("the HTML is over 20 MiB".into()));
 }
 

@@ -4,18 +4,19 @@ use std::borrow::Cow;
 
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Result;
 use crate::text::{count, excerpt, line_terminator};
 
 /// How much of a matching line is shown.
-const SHOWN_BYTES: usize = 240;
+pub(super) const SHOWN_BYTES: usize = 240;
 /// A longer line is searched in parts, so that memory stays bounded.
 const LONG_LINE_BYTES: usize = 4_000_000;
 /// The parts overlap by more than the longest text that can be sought.
 const OVERLAP_BYTES: usize = 8_000;
 
-/// A matching line.
+/// A matching line, or one near it.
 #[toolcrib_sdk::data]
 #[derive(Debug, PartialEq)]
 pub struct Line {
@@ -23,6 +24,10 @@ pub struct Line {
     pub line: u64,
     /// The line, shortened around the match if it is long.
     pub text: String,
+    /// In a document, its page, slide or sheet.
+    pub page: Option<usize>,
+    /// True for a line that is given only as context.
+    pub context: Option<bool>,
 }
 
 #[derive(Default)]
@@ -49,6 +54,9 @@ impl Needle {
         }
         if text.contains(['\r', '\n']) {
             return Err("`text` is matched within single lines. Search for one of its lines.".into());
+        }
+        if !text.nfc().eq(text.nfd()) {
+            return Self::new(&in_either_form(text), true, case_sensitive);
         }
         let finder = |text: &str| Box::new(Finder::new(text).into_owned());
         Ok(if case_sensitive { Self::Exact(finder(text)) } else { Self::AnyCase(finder(&fold(text, false))) })
@@ -80,7 +88,8 @@ impl Needle {
             if std::mem::replace(&mut hits.last, line) != line {
                 hits.total += 1;
                 if hits.lines.len() < keep {
-                    hits.lines.push(Line { line, text: excerpt(shown.trim_end_matches('\r'), focus, SHOWN_BYTES) });
+                    let text = excerpt(shown.trim_end_matches('\r'), focus, SHOWN_BYTES);
+                    hits.lines.push(Line { line, text, page: None, context: None });
                 }
             }
         };
@@ -106,6 +115,15 @@ impl Needle {
             (at, line) = (end + 1, line + 1);
         }
     }
+}
+
+/// A regular expression for `text` with each accent stored as part of its letter or after it, as macOS does.
+fn in_either_form(text: &str) -> String {
+    let forms = |letter: char| {
+        let [whole, apart] = [letter.to_string(), letter.nfd().collect()].map(|form| regex::escape(&form));
+        if whole == apart { whole } else { format!("(?:{whole}|{apart})") }
+    };
+    format!("{}|{}", text.nfc().map(forms).collect::<String>(), regex::escape(text))
 }
 
 /// Whether one pass over all the lines, which is several times quicker, shows that none matches.
@@ -172,7 +190,7 @@ mod tests {
 
         #[test]
         fn it_finds_the_lines_that_a_plain_scan_finds(
-            text in "[aAéÉ.\n]{0,60}", sought in "[aAéÉ.]{1,2}", size in 1usize..20, case_sensitive: bool,
+            text in "[aAéÉøØ.\n]{0,60}", sought in "[aAéÉøØ.]{1,2}", size in 1usize..20, case_sensitive: bool,
         ) {
             let fold = |text: &str| if case_sensitive { text.to_owned() } else { text.to_lowercase() };
             let lines = (1..).zip(text.lines().map(String::from));

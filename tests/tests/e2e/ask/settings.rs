@@ -56,6 +56,29 @@ async fn flags_beat_the_environment_which_beats_the_file() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_file_as_windows_saves_it_is_read_or_the_error_says_why_not() {
+    let (home, model) = (Home::new(), Model::start(Api::Local, vec![Turn::Say("Yes."); 2]).await);
+    let text: String = model.variables().iter().map(|(name, value)| format!("{name}={value}\r\n")).collect();
+    let text = format!("\u{feff}{text}OPENAI_MODEL=filed\r\n");
+    let utf16 = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let ask_with = |bytes: &[u8]| {
+        home.write(home.user().join(".env"), bytes);
+        home.run(&["ask", "Why?"])
+    };
+    assert_eq!([ask_with(text.as_bytes()).ok(), ask_with(&utf16).ok()], ["Yes.\n"; 2]);
+    assert_has!(ask_with(&utf16[2..]).failed(1), ".env", "save it as UTF-8");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_local_models_reasoning_is_not_part_of_its_answer() {
+    let said = ["<think>Perhaps 41. No.</think>\n\n42", "Use a <think> tag, then </think>.", "<think>Perhaps"];
+    let (home, model) = (Home::new(), Model::start(Api::Local, said.map(Turn::Say)).await);
+    assert_eq!(run(model.ask(&home, &[])).ok(), "42\n");
+    assert_eq!(run(model.ask(&home, &[])).ok().trim(), said[1]);
+    assert_has!(run(model.ask(&home, &[])).failed(1), "empty answer");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn the_provider_flag_chooses_between_two_keys() {
     let home = Home::new();
     let (anthropic, openai) =

@@ -13,6 +13,8 @@ fn a_mistake_stops_start_up_with_its_line() {
         ("\nworkspace = ['~/missing']", "not an existing folder"),
         ("\nversion = 99", "newer toolcrib"),
         ("\n[components", "config.toml"),
+        ("\nversion\u{a0}= 1", "no-break space"),
+        ("\nworkspace = [“~/notes”]", "curly quote"),
     ] {
         assert_has!(home.configure(config).run(&["serve"]).failed(1), "line 2", expected);
     }

@@ -26,6 +26,11 @@ async fn an_update_and_a_deletion_come_back_whole_and_searchable() {
     undo(&home, &["4"]);
     assert_eq!(get().await, updated);
     assert!(!found("radiators").await);
+
+    // The system's SQLite is older than ours, as a user's is.
+    let open = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute('SELECT count(*) FROM documents')";
+    let store = home.root().join("data/databases/documents.db");
+    toolcrib_tests::Run::of(std::process::Command::new("python3").args(["-c", open]).arg(store), "").ok();
 }
 
 #[tokio::test]

@@ -117,8 +117,7 @@ impl Config {
     /// Reads `text` as the file at `path`.
     pub fn parse(text: String, path: PathBuf, keys: &[&'static GrantKey]) -> Result<Self> {
         let source = ConfigFile { path, text };
-        let document =
-            Document::parse(source.text.clone()).map_err(|error| source.error(error.span(), error.message()))?;
+        let document = Document::parse(source.text.clone()).map_err(|error| source.syntax_error(&error))?;
         if let Some(item) = document.get("version")
             && let Some(version) = item.as_integer().filter(|version| *version > VERSION)
         {
@@ -162,6 +161,23 @@ impl ConfigFile {
         let item = keys.iter().try_fold(document.as_item(), |item, key| item.get(key))?;
         index.and_then(|index| item.get(index)).unwrap_or(item).span()
     }
+    /// Names a character that came with text pasted from a page or a word processor, which the eye cannot find.
+    fn syntax_error(&self, error: &toml_edit::TomlError) -> anyhow::Error {
+        let before = error.span().and_then(|span| self.text.get(..span.start)).unwrap_or_default();
+        let line = self.text.lines().nth(before.matches('\n').count()).unwrap_or_default();
+        let hint = line.chars().find_map(|found| {
+            let (name, remedy) = match found {
+                '\u{a0}' | '\u{202f}' => ("a no-break space", "type a plain space"),
+                '\u{200b}'..='\u{200f}' | '\u{2060}' => ("an invisible character", "type the line again"),
+                '‘' | '’' | '“' | '”' | '„' => ("a curly quote", "type a straight one"),
+                _ if found.is_whitespace() && !found.is_ascii() => ("an unusual space", "type a plain one"),
+                _ => return None,
+            };
+            Some(format!(". The line has {name}, U+{:04X}: {remedy}", u32::from(found)))
+        });
+        self.error(error.span(), &(error.message().trim().to_owned() + &hint.unwrap_or_default()))
+    }
+
     fn error(&self, span: Option<Range<usize>>, message: &str) -> anyhow::Error {
         let place = span.and_then(|span| self.text.get(..span.start));
         let line = place.map(|before| format!(", line {}", before.matches('\n').count() + 1)).unwrap_or_default();
