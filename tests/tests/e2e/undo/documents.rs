@@ -29,7 +29,7 @@ async fn an_update_and_a_deletion_come_back_whole_and_searchable() {
 
     // The system's SQLite is older than ours, as a user's is.
     let open = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute('SELECT count(*) FROM documents')";
-    let store = home.root().join("data/databases/documents.db");
+    let store = home.root().join("data/documents.db");
     toolcrib_tests::Run::of(std::process::Command::new("python3").args(["-c", open]).arg(store), "").ok();
 }
 
