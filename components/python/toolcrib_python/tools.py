@@ -18,6 +18,7 @@ POSITIONAL = {
     "delete_document": ["document_id"],
     "delete_file": ["path"],
     "describe_database": ["database"],
+    "download_file": ["url", "path"],
     "draw_chart": ["kind", "series"],
     "edit_file": ["path", "old_text", "new_text", "replace_all"],
     "fetch_url_text": ["url", "max_chars", "start"],

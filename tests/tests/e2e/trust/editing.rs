@@ -34,9 +34,9 @@ fn an_entry_leaves_a_list_and_no_comment_goes_or_changes_owner() {
 
 #[test]
 fn a_new_table_goes_below_everything() {
-    assert_edit("# Only a note\n", "grant fetch --database", "# Only a note\n\n[components.fetch]\ndatabase = true\n");
+    assert_edit("# Only a note\n", "grant calculator --database", "# Only a note\n\n[components.calculator]\ndatabase = true\n");
     let before = "[components.sql]\ntimeout = '5s'\n\n[audit]\narguments = true\n";
-    assert_edit(before, "grant fetch --database", &format!("{before}\n[components.fetch]\ndatabase = true\n"));
+    assert_edit(before, "grant calculator --database", &format!("{before}\n[components.calculator]\ndatabase = true\n"));
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_linked_config_stays_linked_and_keeps_its_mode() {
     let real = download(&home, "dotfiles/toolcrib.toml", "");
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&real, home.root().join("config.toml")).unwrap();
-    say(&home, "grant fetch --database");
+    say(&home, "grant calculator --database");
     assert_has!(home.read(&real), "database = true");
     assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
 }
