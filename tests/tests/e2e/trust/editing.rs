@@ -34,9 +34,17 @@ fn an_entry_leaves_a_list_and_no_comment_goes_or_changes_owner() {
 
 #[test]
 fn a_new_table_goes_below_everything() {
-    assert_edit("# Only a note\n", "grant calculator --database", "# Only a note\n\n[components.calculator]\ndatabase = true\n");
+    assert_edit(
+        "# Only a note\n",
+        "grant calculator --database",
+        "# Only a note\n\n[components.calculator]\ndatabase = true\n",
+    );
     let before = "[components.sql]\ntimeout = '5s'\n\n[audit]\narguments = true\n";
-    assert_edit(before, "grant calculator --database", &format!("{before}\n[components.calculator]\ndatabase = true\n"));
+    assert_edit(
+        before,
+        "grant calculator --database",
+        &format!("{before}\n[components.calculator]\ndatabase = true\n"),
+    );
 }
 
 #[test]
