@@ -49,7 +49,7 @@ def main() -> None:
     for flag in ("binary", "guests", "peers", "tools"):
         parser.add_argument(f"--{flag}", type=Path, required=True)
     parser.add_argument("--chart", type=Path, help="where to save a chart of the round trips")
-names = "calls files spinning start idle heavy large queued latency journal search documents pdf readers python"
+    names = "calls files spinning start idle heavy large queued latency journal search documents pdf readers python"
     parser.add_argument("groups", nargs="*", help=f"some of: {names} paging")
     options = parser.parse_args()
     binary, guests, peers, tools = options.binary, options.guests, options.peers, options.tools
