@@ -105,6 +105,21 @@ async fn a_file_may_have_any_name_and_all_its_names_see_a_write() {
     assert_eq!(fs::read_dir(home.workspace()).unwrap().count(), 3);
 }
 
+#[tokio::test]
+async fn a_file_that_is_deleted_during_a_listing_does_not_end_it() {
+    let home = Home::new();
+    (0..20).for_each(|number| drop(home.write(format!("{number}.txt"), "")));
+    let script = "
+import os
+names, entries = os.listdir(), os.scandir()
+next(entries)
+for name in names:
+    os.remove(name)
+list(entries)
+result = any(map(os.path.lexists, names))";
+    assert_eq!(home.configure(PATIENT_PYTHON).serve().await.python(script).await, false);
+}
+
 #[test]
 fn a_name_that_differs_only_in_case_cannot_reach_another_components_data() {
     let home = Home::new();

@@ -247,8 +247,14 @@ impl HostDescriptor for View<'_, Folders> {
             return self.filesystem().metadata_hash(folder).await;
         }
         let attempt = self.look(&folder, &path, follows(follow))?;
-        let outcome = self.filesystem().metadata_hash_at(folder, follow, path).await;
-        self.conclude(&attempt, outcome)
+        let is_being_listed = !follows(follow) && self.state.last_listed == path;
+        match self.filesystem().metadata_hash_at(folder, follow, path).await {
+            // A C library asks this of each entry, and fails the whole listing if one has been deleted meanwhile.
+            Err(error) if is_being_listed && matches!(error.downcast_ref(), Some(ErrorCode::NoEntry)) => {
+                Ok(MetadataHashValue { lower: 1, upper: 0 })
+            }
+            outcome => self.conclude(&attempt, outcome),
+        }
     }
 
     async fn readlink_at(&mut self, folder: Handle, path: String) -> FsResult<String> {
@@ -350,7 +356,7 @@ impl HostDirectoryEntryStream for View<'_, Folders> {
         loop {
             match reader.next_entry()? {
                 Some(entry) if is_hidden(&entry) => {}
-                next => return Ok(next),
+                next => return Ok(next.inspect(|entry| self.state.last_listed.clone_from(&entry.name))),
             }
         }
     }

@@ -61,6 +61,8 @@ pub struct Usage {
     files: HashMap<u32, OpenFile>,
     /// The files that it has made.
     created: HashSet<Identity>,
+    /// The name of the entry that it was last given by a listing.
+    last_listed: String,
     databases: DatabaseLocks,
     hard_links: HardLinks,
     quota: Quota,
