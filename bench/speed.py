@@ -15,6 +15,7 @@ import footprint
 import journal
 import large_requests
 import latency
+import npm
 import paging
 import pdf
 import python
@@ -50,7 +51,7 @@ def main() -> None:
         parser.add_argument(f"--{flag}", type=Path, required=True)
     parser.add_argument("--chart", type=Path, help="where to save a chart of the round trips")
     names = "calls files spinning start idle heavy large queued latency journal search documents pdf readers python"
-    parser.add_argument("groups", nargs="*", help=f"some of: {names} paging")
+    parser.add_argument("groups", nargs="*", help=f"some of: {names} paging npm")
     options = parser.parse_args()
     binary, guests, peers, tools = options.binary, options.guests, options.peers, options.tools
 
@@ -94,6 +95,7 @@ def main() -> None:
             "readers": lambda: readers.growth(binary, scratch),
             "python": lambda: rows(python.measure),
             "paging": lambda: paging.measure(home),
+            "npm": lambda: npm.measure(home("no-npm"), home("npm"), tools / "npm-bench" / "node_modules"),
         }
         print(HEADING)
         figures = []

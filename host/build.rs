@@ -1,4 +1,4 @@
-//! Builds the standard components from source and embeds them, with the files that `toolcrib new` writes.
+//! Builds the standard components and the JavaScript engine from source and embeds them, with the files that `toolcrib new` writes.
 //!
 //! A standard component is a folder of `components/` with a `description.json`.
 //! With `TOOLCRIB_PREBUILT=DIR`, the `NAME.wasm` files there are embedded and nothing is built.
@@ -12,6 +12,7 @@ use std::{env, fs};
 use sha2::{Digest, Sha256};
 
 const TARGET: &str = "wasm32-wasip2";
+const ENGINE: &str = "javascript";
 
 /// What new projects are made of, less hidden files and what building or testing there may have left.
 const PROJECT_SOURCES: [&str; 3] = ["templates", "wit", "components/sdk"];
@@ -43,21 +44,14 @@ fn main() {
     let mut table = String::from("&[\n");
     for folder in &standard {
         let name = name_of(folder);
-        let file = built.join(name.replace('-', "_")).with_extension("wasm");
-        let (code, digest) = match fs::read(&file) {
-            Ok(bytes) => {
-                // A private copy, so that a later guest build cannot part the bytes from their digest.
-                let copy = out.join(name).with_extension("wasm");
-                fs::write(&copy, &bytes).expect("OUT_DIR is writable");
-                (format!("include_bytes!({copy:?})"), hex::encode(Sha256::digest(&bytes)))
-            }
-            Err(_) => ("&[]".to_owned(), String::new()),
-        };
+        let (code, digest) = embed(&built, name, &out);
         let description = folder.join("description.json");
         writeln!(table, "({name:?}, {code}, {digest:?}, include_str!({description:?})),")
             .expect("a string accepts writes");
     }
     fs::write(out.join("embedded.rs"), table + "]").expect("OUT_DIR is writable");
+    let (code, digest) = embed(&built, ENGINE, &out);
+    fs::write(out.join("engine.rs"), format!("({code}, {digest:?})")).expect("OUT_DIR is writable");
 
     let mut table = String::from("&[\n");
     for folder in PROJECT_SOURCES {
@@ -65,6 +59,17 @@ fn main() {
         list_sources(root, folder, &mut table);
     }
     fs::write(out.join("sources.rs"), table + "]").expect("OUT_DIR is writable");
+}
+
+/// An expression for a component's bytes, and their digest. Both are empty if it was not built.
+fn embed(built: &Path, name: &str, out: &Path) -> (String, String) {
+    let Ok(bytes) = fs::read(built.join(name.replace('-', "_")).with_extension("wasm")) else {
+        return ("&[]".to_owned(), String::new());
+    };
+    // A private copy, so that a later guest build cannot part the bytes from their digest.
+    let copy = out.join(name).with_extension("wasm");
+    fs::write(&copy, &bytes).expect("OUT_DIR is writable");
+    (format!("include_bytes!({copy:?})"), hex::encode(Sha256::digest(&bytes)))
 }
 
 /// Adds a row for each file at or below `relative`.
@@ -92,13 +97,7 @@ fn build(sources: &Path, standard: &[PathBuf], guests: &Path) -> PathBuf {
     for folder in rust {
         cargo.args(["--package", name_of(folder)]);
     }
-    // These are meant for the host: its flags, its profile, or clippy.
-    for (key, _) in env::vars_os() {
-        let name = key.to_string_lossy();
-        if name.ends_with("RUSTFLAGS") || name.starts_with("CARGO_PROFILE_") || name == "RUSTC_WORKSPACE_WRAPPER" {
-            cargo.env_remove(&key);
-        }
-    }
+    drop_host_settings(&mut cargo);
     let mut cargo = cargo.stderr(Stdio::piped()).spawn().expect("cargo starts");
     for line in BufReader::new(cargo.stderr.take().expect("it was piped")).lines().map_while(Result::ok) {
         eprintln!("{line}");
@@ -108,20 +107,37 @@ fn build(sources: &Path, standard: &[PathBuf], guests: &Path) -> PathBuf {
         fail("the standard components did not build; cargo's output is below");
     }
 
-    for folder in python {
+    let engine = sources.join(ENGINE);
+    for (folder, feature) in python.into_iter().map(|folder| (folder, "run_python")).chain([(&engine, "npm servers")]) {
         show_progress(name_of(folder));
         let file = built.join(name_of(folder)).with_extension("wasm");
         if let Err(reason) = build_python(folder, &file, &guests.join(name_of(folder))) {
             let _ = fs::remove_file(&file);
             println!("cargo::warning={reason}");
             println!(
-                "cargo::warning=building without run_python: to add it, install Python 3.9 or later with pip, then build again with PyPI in reach"
+                "cargo::warning=building without {feature}: to add that, install Python 3.9 or later with pip, then build again with PyPI in reach"
             );
             // A path that does not exist makes the next build try again.
             watch(&file);
         }
     }
     built
+}
+
+/// These are meant for the host: its flags, its profile, or clippy.
+fn drop_host_settings(command: &mut Command) -> &mut Command {
+    for (key, _) in env::vars_os() {
+        let name = key.to_string_lossy();
+        let is_feature = name.starts_with("CARGO_FEATURE_") || name.starts_with("CARGO_CFG_");
+        if name.ends_with("RUSTFLAGS")
+            || name.starts_with("CARGO_PROFILE_")
+            || name == "RUSTC_WORKSPACE_WRAPPER"
+            || is_feature
+        {
+            command.env_remove(&key);
+        }
+    }
+    command
 }
 
 /// Cargo holds back a build script's output, and these builds take minutes, so this goes straight to the terminal.
@@ -138,7 +154,13 @@ fn show_progress(package: &str) {
 fn build_python(folder: &Path, file: &Path, work: &Path) -> Result<(), String> {
     let mut reason = None;
     for interpreter in ["python3", "python"] {
-        match Command::new(interpreter).arg("-B").arg(folder.join("build.py")).arg(file).arg(work).output() {
+        match drop_host_settings(&mut Command::new(interpreter))
+            .arg("-B")
+            .arg(folder.join("build.py"))
+            .arg(file)
+            .arg(work)
+            .output()
+        {
             Ok(done) if done.status.success() => return Ok(()),
             Ok(done) => reason = reason.or(String::from_utf8_lossy(&done.stderr).lines().last().map(str::to_owned)),
             Err(_) => {}

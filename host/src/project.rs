@@ -48,7 +48,7 @@ impl Project<'_> {
         match self.language {
             Language::Rust => "cargo build --release --target wasm32-wasip2",
             Language::Python => "python3 build.py",
-            Language::Js => "npm install",
+            Language::Js => "toolcrib pack",
         }
     }
 
@@ -77,7 +77,7 @@ impl Project<'_> {
                 &[("templates/rust/", ""), ("components/sdk/", "toolcrib/rust/sdk/"), ("wit/", "toolcrib/wit/")]
             }
             Language::Python => &[("templates/python/", ""), ("wit/", "toolcrib/wit/deps/tool/")],
-            Language::Js => &[("templates/js/", ""), ("wit/", "toolcrib/wit/deps/tool/")],
+            Language::Js => &[("templates/js/", "")],
         };
         SOURCES.iter().filter_map(move |&(source, contents)| {
             let source = source.strip_suffix(TEMPLATE_SUFFIX).unwrap_or(source);

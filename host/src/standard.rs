@@ -9,6 +9,9 @@ use toolcrib_runtime::{Host, Standard};
 /// Each one's name, code, digest and description. The last three come from `build.rs`, which may not have had the code.
 static EMBEDDED: &[(&str, &[u8], &str, &str)] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
+/// The JavaScript engine and its digest, which are empty if it could not be built.
+static ENGINE: (&[u8], &str) = include!(concat!(env!("OUT_DIR"), "/engine.rs"));
+
 pub fn all() -> Vec<Standard> {
     let standard = EMBEDDED.iter().map(|&(name, code, digest, description)| Standard {
         name,
@@ -22,5 +25,6 @@ pub fn all() -> Vec<Standard> {
 pub fn host(home: Option<&Path>, trial: Option<Trial>) -> Result<Host> {
     // On Linux this still works after an upgrade has replaced the binary.
     let helper = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-    Ok(Host { home: Home::open(home)?.trying(trial), standard: all().into(), helper: Some(helper) })
+    let engine = ENGINE.1.to_owned().try_into().ok().map(|digest| (ENGINE.0, digest));
+    Ok(Host { home: Home::open(home)?.trying(trial), standard: all().into(), helper: Some(helper), engine })
 }

@@ -44,5 +44,6 @@ def notices(platform: str, guests: Path) -> str:
     parts += [f"From {', '.join(titles)}:\n\n{text}" for text, titles in users.items()]
     for font in sorted((ROOT / "components" / "charts" / "licences").iterdir()):
         parts.append(f"From the font {font.stem}:\n\n{font.read_text(encoding='utf-8').strip()}")
-    parts.append(output(sys.executable, "-B", "components/python/build.py", "--licences", guests / "python"))
+    for guest in ("python", "javascript"):
+        parts.append(output(sys.executable, "-B", f"components/{guest}/build.py", "--licences", guests / guest))
     return f"\n\n{'=' * 80}\n\n".join(parts)

@@ -57,9 +57,10 @@ passes ' pass 2' npm test
 cat "$EXAMPLE/tools.js" "$HERE/probes.js" >tools.js
 npm run --silent build
 drop_in in-js.wasm parcels-js
-# jco has an older componentize-js of its own, as Wassette's examples do.
+# jco has an older componentize-js of its own, as Wassette's examples do. It cannot read files with a newer shim.
+need_npm jco @bytecodealliance/jco@1.17.9 @bytecodealliance/preview2-shim@0.17.9
 cp "$HERE/plain.js" .
-node_modules/.bin/jco componentize plain.js --wit "$HERE/wit" --out plain.wasm
+jco componentize plain.js --wit "$HERE/wit" --out plain.wasm
 drop_in plain.wasm plain-js
 
 echo "== the guide's example, and plain components"

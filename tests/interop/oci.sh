@@ -87,6 +87,16 @@ refuses "oci://$open/tools/hello:absent" 'manifest unknown'
 refuses "oci://$open/tools/hello@$(digest passwords)" 'manifest unknown'
 refuses "oci://$open/tools/hello:container" 'not a component'
 
+"$TOOLCRIB" install "oci://$open/tools/hello" >said 2>&1
+"$TOOLCRIB" update 2>&1 | grep 'up to date'
+# An empty custom section makes other bytes of the same component.
+{ cat "$hello" && printf '\0\2\1x'; } >newer.wasm
+publish latest $image "$config, \"layers\": [$(layer newer.wasm application/wasm)]"
+"$TOOLCRIB" update --yes >said 2>&1
+cmp newer.wasm "$TOOLCRIB_HOME/components/hello.wasm"
+"$TOOLCRIB" remove hello 2>/dev/null
+publish latest $image "$config, \"layers\": [$code]"
+
 locked=127.0.0.1:$(free_port)
 start "https://$locked" "tls: {certificate: $SCRATCH/tls.pem, key: $SCRATCH/tls.key}" \
     "auth: {htpasswd: {realm: test, path: $SCRATCH/passwords}}"

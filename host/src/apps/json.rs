@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 
-use super::{Launch, NAME};
+use super::{Launch, NAME, Servers};
 
 /// The parser is lenient by default, and would accept files that no client can read.
 const DIALECT: ParseOptions = ParseOptions {
@@ -38,6 +38,21 @@ impl Shape {
         let entry =
             root.object_value().and_then(|top| top.object_value(self.servers)?.object_value(NAME)?.to_serde_value());
         entry.map(serde_json::from_value).transpose().context("its `toolcrib` entry is not valid")
+    }
+
+    pub fn servers(&self, text: &str) -> Result<Servers> {
+        let root = parse(text)?;
+        let servers = root.object_value().and_then(|top| top.object_value(self.servers)?.to_serde_value());
+        Ok(servers.map(serde_json::from_value).transpose()?.unwrap_or_default())
+    }
+
+    pub fn unregister(&self, text: &str, server: &str) -> Result<String> {
+        let root = parse(text)?;
+        root.object_value()
+            .and_then(|top| top.object_value(self.servers)?.get(server))
+            .into_iter()
+            .for_each(|it| it.remove());
+        Ok(root.to_string())
     }
 
     pub fn register(&self, text: &str, launch: &Launch) -> Result<String> {

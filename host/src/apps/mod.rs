@@ -2,6 +2,7 @@
 
 mod json;
 mod launch;
+mod server;
 mod toml;
 
 use std::env;
@@ -13,9 +14,13 @@ use clap::ValueEnum;
 use toolcrib_model::{Home, expand_tilde};
 
 pub use self::launch::Launch;
+pub use self::server::NpxServer;
 
 /// The key that toolcrib is registered under.
 const NAME: &str = "toolcrib";
+
+/// The entries of a client's config, by name.
+pub type Servers = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum App {
@@ -82,22 +87,45 @@ impl App {
     /// How the text of its config file starts toolcrib, if it does.
     pub fn find(self, text: &str) -> Result<Option<Launch>> {
         let text = text.trim_start_matches('\u{feff}');
-        match self {
-            Self::Codex => toml::find(text),
-            Self::Vscode => json::VSCODE.find(text),
-            _ => json::USUAL.find(text),
-        }
+        self.shape().map_or_else(|| toml::find(text), |shape| shape.find(text))
     }
 
     /// The text of its config file with toolcrib's command and arguments set, and all else as it was.
     pub fn register(self, text: &str, launch: &Launch) -> Result<String> {
+        self.edit(text, |body| toml::register(body, launch), |shape, body| shape.register(body, launch))
+    }
+
+    /// The servers in the text of its config file, other than toolcrib.
+    pub fn servers(self, text: &str) -> Result<Servers> {
+        let text = text.trim_start_matches('\u{feff}');
+        let mut servers = self.shape().map_or_else(|| toml::servers(text), |shape| shape.servers(text))?;
+        servers.shift_remove(NAME);
+        Ok(servers)
+    }
+
+    /// The text of its config file without one server, and all else as it was.
+    pub fn unregister(self, text: &str, server: &str) -> Result<String> {
+        self.edit(text, |body| toml::unregister(body, server), |shape, body| shape.unregister(body, server))
+    }
+
+    fn edit(
+        self,
+        text: &str,
+        as_toml: impl Fn(&str) -> Result<String>,
+        as_json: impl Fn(json::Shape, &str) -> Result<String>,
+    ) -> Result<String> {
         let body = text.trim_start_matches('\u{feff}');
-        let edited = match self {
-            Self::Codex => toml::register(body, launch),
-            Self::Vscode => json::VSCODE.register(body, launch),
-            _ => json::USUAL.register(body, launch),
-        };
-        Ok(text[..text.len() - body.len()].to_owned() + &edited?)
+        let edited = self.shape().map_or_else(|| as_toml(body), |shape| as_json(shape, body))?;
+        Ok(text[..text.len() - body.len()].to_owned() + &edited)
+    }
+
+    /// `None` if its config is TOML.
+    fn shape(self) -> Option<json::Shape> {
+        match self {
+            Self::Codex => None,
+            Self::Vscode => Some(json::VSCODE),
+            _ => Some(json::USUAL),
+        }
     }
 }
 

@@ -120,7 +120,7 @@ impl Connect {
 }
 
 /// Keeps the old text in a backup that replaces no other.
-fn replace(file: &Path, old: &str, new: &str) -> std::io::Result<()> {
+pub fn replace(file: &Path, old: &str, new: &str) -> std::io::Result<()> {
     fs::create_dir_all(std::path::absolute(file)?.parent().unwrap_or(file))?;
     if !old.is_empty() {
         let mut names = (1..)

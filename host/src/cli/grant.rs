@@ -50,6 +50,10 @@ pub struct Grant {
     /// A header that the host adds to its requests for an origin, such as 'Authorization: Bearer ${TOKEN}'
     #[arg(long, num_args = 2, value_names = ["ORIGIN", "HEADER"])]
     header: Vec<String>,
+
+    /// Put a stand-in for a secret in the variable of that name. The host swaps it in requests to this origin alone
+    #[arg(long, num_args = 2, value_names = ["ORIGIN", "SECRET"])]
+    stand_in: Vec<String>,
 }
 
 /// What the grants are for.
@@ -113,6 +117,13 @@ impl Grant {
     fn spelt_out(&self) -> Result<Vec<Permission>> {
         let mut wanted: Vec<_> = self.flags.0.iter().map(|(key, text)| permission(key, text)).collect::<Result<_>>()?;
         wanted.extend(self.header.chunks(2).map(|pair| header(&pair[0], &pair[1])).collect::<Result<Vec<_>>>()?);
+        for pair in self.stand_in.chunks(2) {
+            let origin = pair[0].parse().map_err(|reason: String| usage(reason))?;
+            wanted.push(Permission {
+                key: SECRETS,
+                entry: Entry::Header(SecretConfig::stand_in(origin, &pair[1], false)),
+            });
+        }
         if wanted.is_empty() && self.secret.is_empty() && !self.asked && !self.no_pin && !self.inherit_data {
             return Err(usage(format!(
                 "say what to grant, such as --net ORIGIN, --read DIR or --asked; \
@@ -183,7 +194,13 @@ fn report(Assessment { permission, state, note }: &Assessment) {
 fn header(origin: &str, line: &str) -> Result<Permission> {
     let (header, value) = line.split_once(':').unwrap_or((line, ""));
     let origin = origin.parse().map_err(|reason: String| usage(reason))?;
-    let secret = SecretConfig { origin, header: header.trim().into(), value: value.trim().into(), optional: false };
+    let secret = SecretConfig {
+        origin,
+        header: Some(header.trim().into()),
+        env: None,
+        value: value.trim().into(),
+        optional: false,
+    };
     // Without a reference, the shell has most likely expanded it, and the token would land in the config.
     Some(Permission { key: SECRETS, entry: Entry::Header(secret) })
         .filter(|permission| !permission.secrets().is_empty())
@@ -195,6 +212,8 @@ fn header(origin: &str, line: &str) -> Result<Permission> {
 fn uses_of(secret: &str, asked: &[Permission], component: &str) -> Result<Vec<Permission>> {
     let uses = asked.iter().filter(|permission| permission.draws_on(secret));
     Some(uses.cloned().collect::<Vec<_>>()).filter(|uses| !uses.is_empty()).ok_or_else(|| {
-        anyhow!("`{component}` does not ask for that secret; say how it is to be used, with --header or --env")
+        anyhow!(
+            "`{component}` does not ask for that secret; say how it is to be used, with --stand-in, --header or --env"
+        )
     })
 }

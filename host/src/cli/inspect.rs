@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use toolcrib_model::{Config, Description, Permission, expand_tilde, normalize, text};
 use toolcrib_runtime::{Code, Host, Loader, Policy, code};
 use toolcrib_trust::assess::{Assessment, Assessor, State};
-use toolcrib_trust::source::Source;
+use toolcrib_trust::source::{Fetching, Source};
 use toolcrib_trust::verdict::{AccessCheck, Verdict};
 use toolcrib_trust::{Configured, Installed, Profile};
 use url::Url;
@@ -57,7 +57,7 @@ impl Inspect {
     pub async fn run(self, host: &Host) -> Result<ExitCode> {
         let (subject, config) = (self.subject.as_str(), host.config()?);
         let installed = host.check_name(subject).is_ok() && Installed::path(&host.home, subject).exists();
-        let spelt_as_file = subject.contains(['/', '\\', '.']) || Path::new(subject).is_file();
+        let spelt_as_file = subject.contains(['/', '\\', '.', ':']) || Path::new(subject).is_file();
         let is_name = installed || host.standard(subject).is_some() || !spelt_as_file;
         let report = match &self.check {
             Some(target) if is_name => return self.check(host, config, target),
@@ -150,10 +150,13 @@ impl Report {
     }
 
     async fn of_source(host: &Host, config: &Config, source: &Source) -> Result<Self> {
-        let (name, fetched) = (source.name(), review::fetch(source, config).await?);
+        let (name, loader) = (source.name(), Loader::new(host));
+        let fetching = Fetching { home: &host.home, config, loader: &loader, invocation: &Default::default() };
+        let fetched = review::fetch(source, &fetching).await?;
+        fetched.extras.limitations.iter().for_each(|limitation| terminal::warning(&limitation.text));
         let ((code, _file), imports) = (fetched.as_code(&host.home)?, code::imports(&fetched.bytes));
         let _progress = Progress::spinner("Compiling", &name);
-        let mut profile = match Profile::describe(&Loader::new(host), &code).await {
+        let mut profile = match Profile::describe(&loader, &code).await {
             Ok(profile) => profile,
             Err(error) if imports.is_empty() => return Err(error).context(fetched.origin),
             Err(error) => bail!("{}: {error:#}\nIt imports: {}", fetched.origin, text::one_line(&imports.join(", "))),

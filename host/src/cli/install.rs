@@ -2,30 +2,33 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
-use toolcrib_model::{Config, Digest, LONGEST_TOOL_NAME};
+use anyhow::{Result, bail, ensure};
+use toolcrib_model::{Digest, LONGEST_TOOL_NAME};
 use toolcrib_runtime::{Host, Loader};
 use toolcrib_trust::assess::Assessor;
 use toolcrib_trust::data::Data;
-use toolcrib_trust::source::Source;
+use toolcrib_trust::package::{Invocation, Limitation};
+use toolcrib_trust::source::{Fetching, Source};
 use toolcrib_trust::wassette::PolicyFile;
 use toolcrib_trust::{Configured, Predecessor, Profile, Replacement, difference};
 
-use super::terminal::{self, Progress};
-use super::{consent, help, review};
+use super::{consent, help, review, secret, terminal};
 
 const EXAMPLES: &str = "\
+toolcrib install npm:@modelcontextprotocol/server-memory
+toolcrib install npm:@modelcontextprotocol/server-filesystem -- ~/notes
+toolcrib install npm:tavily-mcp --env TAVILY_API_KEY
 toolcrib install weather.wasm
 toolcrib install https://example.org/weather.wasm --name forecast
 toolcrib install oci://registry.example.org/tools/weather:1.2 --yes";
 
-/// Install a component, and decide what it may reach
+/// Install a component or an npm MCP server, and decide what it may reach
 #[derive(clap::Args)]
 #[command(after_help = help::examples(EXAMPLES))]
 pub struct Install {
-    /// A .wasm file, an https:// URL, or oci://REGISTRY/REPOSITORY with :TAG or @sha256:DIGEST
+    /// npm:PACKAGE[@VERSION], a .wasm file, a folder with a package.json, an https:// URL, or oci://REGISTRY/REPOSITORY
+    /// with :TAG or @sha256:DIGEST
     source: Source,
 
     /// The name to install it under; its tools become NAME__TOOL [default: from SOURCE]
@@ -43,11 +46,52 @@ pub struct Install {
     /// A Wassette policy that lists the grants to ask for [default: the one beside SOURCE]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+
+    #[command(flatten)]
+    start: ServerStart,
+}
+
+/// How an npm server is started.
+#[derive(clap::Args)]
+#[command(next_help_heading = "For an npm server")]
+pub struct ServerStart {
+    /// A variable. A key is stored as a secret, and the server gets a stand-in. NAME alone uses the secret of that name
+    #[arg(long, value_name = "NAME[=VALUE]", value_parser = variable)]
+    pub env: Vec<(String, String)>,
+
+    /// Which program to run, of a package that has several
+    #[arg(long, value_name = "NAME")]
+    pub bin: Option<String>,
+
+    /// The server's own arguments
+    #[arg(last = true)]
+    pub args: Vec<String>,
+}
+
+fn variable(text: &str) -> Result<(String, String), std::convert::Infallible> {
+    Ok(text
+        .split_once('=')
+        .map_or_else(|| (text.into(), format!("${{{text}}}")), |(name, value)| (name.into(), value.into())))
 }
 
 impl Install {
+    /// As `adopt` installs a client's server.
+    pub fn of_server(source: Source, name: String, start: ServerStart, yes: bool) -> Self {
+        Self { source, name: Some(name), yes, sha256: None, policy: None, start }
+    }
+
     pub async fn run(self, host: &Host) -> Result<ExitCode> {
-        let name = self.name.clone().unwrap_or_else(|| self.source.name());
+        self.install(host, |_| Ok(())).await?;
+        consent::name_clients_to_restart(&host.home);
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// `accept` may refuse a package for what it cannot do.
+    pub async fn install(self, host: &Host, accept: impl Fn(&[Limitation]) -> Result<()>) -> Result<()> {
+        let name = self.name.clone().unwrap_or_else(|| match &self.source {
+            Source::Npm(spec) if host.standard(&self.source.name()).is_some() => spec.component_names()[1].clone(),
+            source => source.name(),
+        });
         let usable = host
             .check_name(&name)
             .map_err(anyhow::Error::msg)
@@ -56,11 +100,30 @@ impl Install {
             terminal::usage(format!("cannot install it as `{name}`: {reason}. Choose another name with --name."))
         })?;
         let (config, loader) = (host.config()?, Loader::new(host));
-        let (bytes, profile) = self.obtain(host, &config, &loader, &name).await?;
+        let ServerStart { env, bin, args } = &self.start;
+        if !self.source.is_package() && !(env.is_empty() && bin.is_none() && args.is_empty()) {
+            return Err(terminal::usage(
+                "--env, --bin and arguments are for npm servers; give a component settings with `grant --env`",
+            ));
+        }
+        let mut invocation = Invocation::new(host, &config, &name, env, args)?;
+        invocation.bin.clone_from(bin);
+        let policy = self.policy.as_deref().map(PolicyFile::read).transpose()?;
+        let fetching = Fetching { home: &host.home, config: &config, loader: &loader, invocation: &invocation };
+        let fetched = review::fetch(&self.source, &fetching).await?;
+        if let Some((expected, found)) =
+            self.sha256.as_ref().map(|it| (it, Digest::of(&fetched.bytes))).filter(|(a, b)| *a != b)
+        {
+            bail!("{} has the SHA-256 {found}, not {expected}; nothing was installed", fetched.origin);
+        }
+        accept(&fetched.extras.limitations)?;
+        let mut profile = review::fetched_profile(&host.home, &loader, &name, &fetched).await?;
+        profile.policy = policy.or(profile.policy);
 
         let replacement = Replacement::plan(host, &loader, &name, &profile).await?;
         let configured = replacement.inherited();
-        let (assessor, asked) = (Assessor::new(host, &config, &name, &configured)?, profile.asks());
+        let assessor = Assessor::new(host, &config, &name, &configured)?.with_secrets(&invocation.new_secrets);
+        let asked = profile.asks();
         let (kept, asks) = (assessor.beyond(&asked), assessor.assess_all(asked));
 
         let mut shown = review::heading(&name, &profile.description, &review::provenance(&profile));
@@ -71,9 +134,14 @@ impl Install {
         shown += &(review::left_out(&profile) + &review::asks("It keeps", &kept) + &review::asks("It asks for", &asks));
         review::show(&(shown + if asks.is_empty() { "\nIt asks for no grants.\n" } else { "" }));
 
+        fetched.extras.limitations.iter().for_each(|limitation| terminal::warning(&limitation.text));
+
         self.confirm_replacing(host, &name, &replacement)?;
         let chosen = consent::choose(&asks, self.yes)?;
-        replacement.commit(Some(&bytes), &chosen)?.iter().for_each(|change| consent::report_data(&name, change));
+        let changes = replacement.commit(Some(&fetched.bytes), &[&fetched.extras.settings[..], &chosen].concat())?;
+        changes.iter().for_each(|change| consent::report_data(&name, change));
+        // Only now, so that no key is stored for an install that fails, and the old version never gets a new key.
+        invocation.new_secrets.into_iter().try_for_each(|(secret, value)| secret::store(host, &secret, value))?;
 
         terminal::status("Installed", format!("{name}, pinned to these bytes"));
         consent::report(&name, &asks, &chosen);
@@ -81,31 +149,7 @@ impl Install {
             terminal::note("with no terminal to ask at, nothing was granted; --yes grants what it asks for");
         }
         warn_of_absent_tools(&name, &profile, &configured);
-        consent::secrets(host, &name, &[configured.granted.clone(), chosen].concat(), Some(&profile))?;
-        consent::name_clients_to_restart(&host.home);
-        Ok(ExitCode::SUCCESS)
-    }
-
-    /// Fetches, compiles and describes it, so that no server has to.
-    async fn obtain(
-        &self,
-        host: &Host,
-        config: &Config,
-        loader: &Arc<Loader>,
-        name: &str,
-    ) -> Result<(Vec<u8>, Profile)> {
-        let policy = self.policy.as_deref().map(PolicyFile::read).transpose()?;
-        let fetched = review::fetch(&self.source, config).await?;
-        let (code, _file) = fetched.as_code(&host.home)?;
-        if let Some(expected) = self.sha256.as_ref().filter(|expected| **expected != code.digest) {
-            bail!("{} has the SHA-256 {}, not {expected}; nothing was installed", fetched.origin, code.digest);
-        }
-        let _progress = Progress::spinner("Compiling", name);
-        let mut profile = Profile::describe(loader, &code).await.with_context(|| fetched.origin.clone())?;
-        // The description may have been in the cache without the code.
-        loader.program(&code).await.with_context(|| fetched.origin.clone())?;
-        (profile.source, profile.policy) = (Some(fetched.origin), policy.or(fetched.policy));
-        Ok((fetched.bytes, profile))
+        consent::secrets(host, &name, &[configured.granted.clone(), chosen].concat(), Some(&profile))
     }
 
     fn confirm_replacing(&self, host: &Host, name: &str, replacement: &Replacement) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file.
 
+mod adopt;
 mod approve;
 mod ask;
 mod backup;
@@ -20,6 +21,7 @@ mod install;
 mod list;
 mod log;
 mod new;
+mod pack;
 mod remove;
 mod review;
 mod revoke;
@@ -29,6 +31,7 @@ mod session;
 mod terminal;
 mod token;
 mod undo;
+mod update;
 mod workspace;
 
 use std::path::PathBuf;
@@ -50,7 +53,7 @@ toolcrib demo                              See the tools at work
 toolcrib connect claude-desktop            Give them to an MCP client
 toolcrib call calculate expression=2^100   Call one yourself
 toolcrib undo                              Take back the last change to your files
-toolcrib install weather.wasm              Add someone else's
+toolcrib install npm:tavily-mcp            Add an npm MCP server, or a .wasm file
 toolcrib help install                      Read about a command";
 
 /// An MCP server that runs every tool in its own WASI sandbox.
@@ -82,6 +85,8 @@ enum Command {
     Undo(undo::Undo),
     Workspace(workspace::Workspace),
     Install(install::Install),
+    Adopt(adopt::Adopt),
+    Update(update::Update),
     Inspect(inspect::Inspect),
     Grant(grant::Grant),
     Revoke(revoke::Revoke),
@@ -91,6 +96,7 @@ enum Command {
     Secret(secret::Secret),
     Token(token::Token),
     New(new::New),
+    Pack(pack::Pack),
     Export(export::Export),
     Backup(backup::Backup),
     Restore(backup::Restore),
@@ -150,6 +156,9 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         #[cfg(unix)]
         Command::SqlWorker => Ok(toolcrib_capabilities::database::worker::serve().map(|()| ExitCode::SUCCESS)?),
         Command::Install(install) => install.run(&host()?).await,
+        Command::Adopt(adopt) => adopt.run(&host()?).await,
+        Command::Update(update) => update.run(&host()?).await,
+        Command::Pack(pack) => pack.run(&host()?).await,
         Command::Inspect(inspect) => inspect.run(&host()?).await,
         Command::Grant(grant) => grant.run(&host()?).await,
         Command::Revoke(revoke) => revoke.run(&host()?),

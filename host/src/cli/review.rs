@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use toolcrib_model::{Config, Description, Home, text};
+use anyhow::{Context, Result};
+use toolcrib_model::{Description, Home, text};
 use toolcrib_runtime::{Code, Loader};
 use toolcrib_trust::assess::{Assessment, State};
 use toolcrib_trust::difference::{Line, Mark};
-use toolcrib_trust::source::{Fetched, Source};
+use toolcrib_trust::source::{Fetched, Fetching, Source};
 use toolcrib_trust::{Installed, Profile};
 
 use super::terminal::{self, Cell, Progress, Style, Table, style};
 
 /// Fetches a component, showing how far a download has come.
-pub async fn fetch(source: &Source, config: &Config) -> Result<Fetched> {
+pub async fn fetch(source: &Source, with: &Fetching<'_>) -> Result<Fetched> {
     let name = source.name();
+    if source.is_package() {
+        let _progress = Progress::spinner("Compiling", "the JavaScript engine");
+        with.loader.prepare_engine().await?;
+    }
     let (mut progress, mut counted) = (Progress::spinner("Fetching", &name), 0);
     let mut meter = |received, total| {
         if counted == 0 {
@@ -23,7 +27,17 @@ pub async fn fetch(source: &Source, config: &Config) -> Result<Fetched> {
         progress.advance(received - counted);
         counted = received;
     };
-    source.fetch(config, &mut meter).await
+    source.fetch(with, &mut meter).await
+}
+
+/// Compiles and describes what was fetched, so that no server has to.
+pub async fn fetched_profile(home: &Home, loader: &Arc<Loader>, name: &str, fetched: &Fetched) -> Result<Profile> {
+    let ((code, _file), _progress) = (fetched.as_code(home)?, Progress::spinner("Compiling", name));
+    let mut profile = Profile::describe(loader, &code).await.with_context(|| fetched.origin.clone())?;
+    // The description may have been in the cache without the code.
+    loader.program(&code).await.with_context(|| fetched.origin.clone())?;
+    (profile.source, profile.policy) = (Some(fetched.origin.clone()), fetched.policy.clone());
+    Ok(profile)
 }
 
 /// A drop-in's profile, with a spinner while it is compiled.

@@ -1,16 +1,12 @@
-// The component's exports. This module's body runs once, during the build; each call gets a copy of the result.
+// The component's exports, as toolcrib's JavaScript engine calls them.
 
-import * as context from "toolcrib:tool/context@1.0.0";
-import * as database from "toolcrib:tool/database@1.0.0";
-import * as files from "toolcrib:tool/files@1.0.0";
-import * as store from "wasi:config/store@0.2.0-rc.1";
-import * as preopens from "wasi:filesystem/preopens@0.2.0";
+import * as host from "toolcrib:host@1";
 
 import * as project from "../tools.js";
 import { definitions } from "./definition.js";
 import { ToolError, connect } from "./host.js";
 
-connect({ context, database, files, preopens, store });
+connect(host);
 
 const offered = Object.entries(project).filter(([, value]) => definitions.has(value));
 const description = JSON.stringify({
@@ -46,6 +42,6 @@ function output(result) {
 function explain(error) {
   if (error instanceof ToolError) return error.message;
   if (!(error instanceof Error)) return typeof error === "string" ? error : String(JSON.stringify(error));
-  const frames = error.stack.split("\n").filter((frame) => frame && !/toolcrib\/|initializer\.js/.test(frame));
-  return [`The tool crashed with an exception.\n\n${error}`, ...frames].join("\n  at ");
+  const frames = error.stack.split("\n").filter((frame) => /\/package\/(?!toolcrib\/)/.test(frame));
+  return [`The tool crashed with an exception.\n\n${error}`, ...frames].join("\n").replaceAll("file:///package/", "");
 }

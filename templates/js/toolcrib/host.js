@@ -1,4 +1,6 @@
-// The host's interfaces, which exist only inside the sandbox.
+// The host's functions, which exist only inside the sandbox.
+
+import { env } from "node:process";
 
 /** A failure that the caller sees as an `isError` result. Say how to fix the call. */
 export class ToolError extends Error {}
@@ -10,14 +12,13 @@ export function connect(imported) {
   interfaces = imported;
 }
 
-/** Runs `work` with the interfaces, and turns the `err` of a host function into a `ToolError`. */
+/** Runs `work` with the interfaces, and turns a failure into a `ToolError`. */
 export function withHost(what, work) {
   if (!interfaces) throw new Error("this needs toolcrib's sandbox: try the tool with `toolcrib call --component`");
   try {
     return work(interfaces);
   } catch (error) {
-    if (error?.payload === undefined) throw error;
-    throw new ToolError(`${what} failed: ${error.payload.val ?? error.payload.tag ?? error.payload}`);
+    throw new ToolError(`${what} failed: ${error.message}`);
   }
 }
 
@@ -27,5 +28,5 @@ export function withHost(what, work) {
  * @returns {string | undefined}
  */
 export function setting(name) {
-  return withHost(`Reading the setting ${name}`, ({ store }) => store.get(name));
+  return env[name];
 }

@@ -30,9 +30,9 @@ fn files(folder: &Path) -> Vec<(String, String)> {
 fn a_new_project_stands_alone_and_says_how_to_install_it() {
     let home = Home::new();
     for (language, manifest, wit, install) in [
-        ("rust", "Cargo.toml", "toolcrib/wit", "target/wasm32-wasip2/release/my_tool.wasm --name my-tool"),
-        ("python", "build.py", "toolcrib/wit/deps/tool", "my-tool.wasm"),
-        ("js", "package.json", "toolcrib/wit/deps/tool", "my-tool.wasm"),
+        ("rust", "Cargo.toml", Some("toolcrib/wit"), "target/wasm32-wasip2/release/my_tool.wasm --name my-tool"),
+        ("python", "build.py", Some("toolcrib/wit/deps/tool"), "my-tool.wasm"),
+        ("js", "package.json", None, "my-tool.wasm"),
     ] {
         let (folder, install) = (format!("in {language}/my-tool"), format!("toolcrib install {install}\n"));
         assert_has!(home.run(&["new", &folder, "--lang", language]).ok(), &format!("cd '{folder}' && "), &install);
@@ -40,7 +40,7 @@ fn a_new_project_stands_alone_and_says_how_to_install_it() {
         assert_has!(home.read(project.join("README.md")), &install);
         assert_has!(home.read(project.join(manifest)), "my-tool");
         assert!(project.join(".gitignore").exists());
-        assert_eq!(files(&project.join(wit)), files(&repository().join("wit")));
+        wit.iter().for_each(|wit| assert_eq!(files(&project.join(wit)), files(&repository().join("wit"))));
         for (path, text) in files(&project) {
             assert!(!text.contains(repository().to_str().unwrap()), "{path} refers to the checkout");
             assert!(path.starts_with("toolcrib/") || !text.contains("{{"), "{path} has a blank left");

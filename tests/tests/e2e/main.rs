@@ -18,6 +18,7 @@ mod http;
 mod nested;
 mod network;
 mod observability;
+mod packages;
 mod plain;
 mod protocol;
 mod python;

@@ -183,6 +183,11 @@ impl Boundaries {
     }
 }
 
+/// A path with no link in it. It need not exist.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    follow(path).real
+}
+
 /// Follows links as the operating system would, noting each. Parts that do not exist yet are kept.
 fn follow(path: &Path) -> Followed {
     fn walk(path: &Path, followed: &mut Followed) {

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use toolcrib_model::{Access, ComponentConfig, GrantKey, Home, Secrets};
-use toolcrib_sandbox::{Call, Grant, State};
+use toolcrib_sandbox::{Call, CurrentCall, Grant, State};
 use wasmtime::component::{HasData, Linker, ResourceTable};
 use wasmtime_wasi::WasiCtx;
 
@@ -71,6 +71,7 @@ impl GrantError {
 /// All that a capability sees of an instance.
 pub struct View<'a, C: Capability> {
     pub call: &'a Arc<Call>,
+    pub current: &'a CurrentCall,
     pub grant: &'a C,
     pub state: &'a mut C::State,
     pub table: &'a mut ResourceTable,
@@ -78,8 +79,8 @@ pub struct View<'a, C: Capability> {
 }
 
 pub fn view<C: Capability>(state: &mut State) -> View<'_, C> {
-    let (call, wasi, (state, _)) = state.parts::<(C::State, PhantomData<C>)>();
-    View { call, grant: call.grants.get(), state, table: wasi.table, wasi: wasi.ctx }
+    let (call, current, wasi, (state, _)) = state.parts::<(C::State, PhantomData<C>)>();
+    View { call, current, grant: call.grants.get(), state, table: wasi.table, wasi: wasi.ctx }
 }
 
 /// Names a capability's [`View`] to the `add_to_linker` functions that Wasmtime generates.

@@ -41,7 +41,12 @@ impl Capability for Context {
     }
 }
 
-impl Grant for Context {}
+impl Grant for Context {
+    fn end_call(&self, state: &mut State) -> bool {
+        *view::<Self>(state).state = Reported::default();
+        true
+    }
+}
 
 impl context::Host for View<'_, Context> {
     fn progress(&mut self, done: f64, total: Option<f64>, message: Option<String>) {

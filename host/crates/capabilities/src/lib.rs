@@ -79,6 +79,14 @@ pub fn no_grants(limits: Limits) -> Grants {
     Grants { all: ALL.iter().map(|capability| (capability.nothing)()).collect(), limits, ..Grants::default() }
 }
 
+/// Grants that reach nothing but a scratch folder, which is `HOME`. `env` is taken as it is, and draws on no secret.
+pub fn scratch_grants(limits: Limits, folder: &std::path::Path, env: Vec<(String, String)>) -> Grants {
+    let mut grants = no_grants(limits);
+    grants.set(folders::Folders::default().with_private(folder.into()));
+    grants.set(settings::Settings::literal(env));
+    grants
+}
+
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     ALL.iter().try_for_each(|capability| (capability.link)(linker))
 }

@@ -32,6 +32,12 @@ pub struct Settings {
     secrets: Vec<String>,
 }
 
+impl Settings {
+    pub(crate) fn literal(values: Vec<(String, String)>) -> Self {
+        Self { values, secrets: Vec::new() }
+    }
+}
+
 impl Capability for Settings {
     const KEYS: &[&GrantKey] = &[ENV];
     type State = ();
@@ -49,6 +55,12 @@ impl Capability for Settings {
             }
             settings.secrets.extend(expanded.values);
         }
+        for (name, stand_in) in crate::net::stand_in_variables(table, &context.secrets)? {
+            settings.values.retain(|(known, _)| *known != name);
+            settings.values.push((name, stand_in));
+        }
+        // The private folder is `HOME`, if there is one.
+        settings.values.retain(|(name, _)| !table.home || name != "HOME");
         // Short values and paths, such as `${HOME}`, are ordinary text.
         settings.secrets.retain(|value| value.len() >= SHORTEST_SECRET && !value.starts_with('/'));
         settings.values.sort();

@@ -50,16 +50,46 @@ pub enum Entry {
     Header(SecretConfig),
 }
 
-/// A header that the host adds to requests for one origin.
+/// A secret that the host puts into requests for one origin. It has either `header` or `env`.
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SecretConfig {
     pub origin: Origin,
-    pub header: String,
+    pub header: Option<String>,
+    pub env: Option<String>,
     pub value: String,
-    /// Without its secret, the header is left out and the component still runs.
+    /// Without its secret, it is left out and the component still runs.
     #[serde(default)]
     pub optional: bool,
+}
+
+/// How a secret gets into a request.
+#[derive(Clone, Copy)]
+pub enum Placement<'a> {
+    /// The host adds this header.
+    Header(&'a str),
+    /// The component gets a stand-in in this variable, and the host replaces that.
+    Env(&'a str),
+}
+
+impl SecretConfig {
+    /// The stand-in for `secret`, in the variable of the same name.
+    pub fn stand_in(origin: Origin, secret: &str, optional: bool) -> Self {
+        Self { origin, header: None, env: Some(secret.into()), value: format!("${{{secret}}}"), optional }
+    }
+
+    pub fn placement(&self) -> Placement<'_> {
+        self.env
+            .as_deref()
+            .map_or_else(|| Placement::Header(self.header.as_deref().unwrap_or_default()), Placement::Env)
+    }
+
+    pub(crate) fn into_entry(self) -> Result<Entry, String> {
+        if self.header.is_some() == self.env.is_some() {
+            return Err("a secret needs either `header`, for the host to add, or `env`, for a stand-in".into());
+        }
+        Ok(Entry::Header(self))
+    }
 }
 
 impl GrantKey {
@@ -71,7 +101,7 @@ impl GrantKey {
     pub fn read(&self, value: &Value) -> Result<Vec<Entry>, (Option<usize>, String)> {
         let text = |value: &Value| String::deserialize(value).map_err(|error| error.to_string());
         let item = |value: &Value| match self.form {
-            Form::Headers => SecretConfig::deserialize(value).map(Entry::Header).map_err(|error| error.to_string()),
+            Form::Headers => SecretConfig::deserialize(value).map_err(|error| error.to_string())?.into_entry(),
             _ => (self.parse)(&text(value)?).map(Entry::Value),
         };
         let named = |(name, value): (&String, _)| Ok(Entry::Named { name: name.clone(), value: text(value)? });
@@ -91,7 +121,14 @@ impl GrantKey {
     }
 
     /// The `toolcrib grant` command for one value, unless the value could not be pasted into a shell safely.
+    /// For a secret, the value is its name, or `NAME at ORIGIN` for its stand-in.
     pub fn command(&self, component: &str, value: &str) -> Option<String> {
+        if self.form == Form::Headers
+            && let Some((secret, origin)) = value.split_once(" at ")
+        {
+            let (origin, secret) = (shlex::try_quote(origin).ok()?, shlex::try_quote(secret).ok()?);
+            return Some(format!("toolcrib grant {component} --stand-in {origin} {secret}"));
+        }
         let flag = if self.form == Form::Headers { "secret" } else { self.name };
         if self.form == Form::Switch {
             return Some(format!("toolcrib grant {component} --{flag}"));

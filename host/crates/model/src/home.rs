@@ -82,6 +82,11 @@ impl Home {
         self.data().join(format!("{component}.db"))
     }
 
+    /// A component's `HOME`, keyed as its database is.
+    pub fn private_folder(&self, component: &str) -> PathBuf {
+        self.data().join("homes").join(component)
+    }
+
     /// A folder of its own, so that servers can watch it without hearing every audit record.
     pub fn secrets(&self) -> PathBuf {
         self.data().join("secrets")

@@ -7,7 +7,7 @@ use http::{HeaderName, HeaderValue};
 use serde_json::{Value, json};
 
 use crate::secrets::{self, Reference};
-use crate::{Entry, Form, GrantKey, SecretConfig};
+use crate::{Entry, Form, GrantKey, Placement, SecretConfig};
 
 #[derive(Clone, PartialEq)]
 pub struct Permission {
@@ -63,15 +63,15 @@ impl Permission {
     pub fn check(&self) -> Result<(), String> {
         self.secrets().iter().try_for_each(|reference| secrets::check_name(reference.name))?;
         match &self.entry {
-            Entry::Named { name, .. }
-                if self.key.form == Form::Settings && (name.is_empty() || name.contains(['=', '\0'])) =>
+            Entry::Named { name, .. } | Entry::Header(SecretConfig { env: Some(name), .. })
+                if self.key.form != Form::Files && (name.is_empty() || name.contains(['=', '\0'])) =>
             {
                 Err(format!("`{name}` is not a variable's name"))
             }
-            Entry::Header(SecretConfig { header, .. }) if header.parse::<HeaderName>().is_err() => {
+            Entry::Header(SecretConfig { header: Some(header), .. }) if header.parse::<HeaderName>().is_err() => {
                 Err(format!("`{header}` is not a header's name"))
             }
-            Entry::Header(SecretConfig { value, .. }) if HeaderValue::from_str(value).is_err() => {
+            Entry::Header(SecretConfig { header: Some(_), value, .. }) if HeaderValue::from_str(value).is_err() => {
                 Err("a header's value cannot hold a line break or control character".into())
             }
             _ => Ok(()),
@@ -99,12 +99,15 @@ impl fmt::Display for Permission {
         let secrets = self.secrets().iter().map(|reference| reference.name).collect::<Vec<_>>().join(" and ");
         match &self.entry {
             Entry::On => formatter.write_str(self.key.name),
-            Entry::Header(SecretConfig { origin, header, .. }) if secrets.is_empty() => {
-                write!(formatter, "header {header}, sent to {origin}")
-            }
-            Entry::Header(SecretConfig { origin, header, .. }) => {
-                write!(formatter, "secret {secrets}, sent to {origin} as {header}")
-            }
+            Entry::Header(secret @ SecretConfig { origin, .. }) => match secret.placement() {
+                Placement::Header(header) if secrets.is_empty() => {
+                    write!(formatter, "header {header}, sent to {origin}")
+                }
+                Placement::Header(header) => write!(formatter, "secret {secrets}, sent to {origin} as {header}"),
+                Placement::Env(name) => {
+                    write!(formatter, "secret {secrets}, sent to {origin} for the stand-in in {name}")
+                }
+            },
             _ if secrets.is_empty() => write!(formatter, "{} {}", self.key.name, self.target()),
             _ => write!(formatter, "secret {secrets}, as {} {}", self.key.name, self.target()),
         }

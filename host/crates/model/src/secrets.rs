@@ -70,13 +70,18 @@ impl Secrets {
 
     /// Fills in `${NAME}` and `${NAME:-default}`; `$${` is a literal `${`. The error is a missing name.
     pub fn expand(&self, template: &str) -> Result<Expanded, String> {
+        self.expand_with(template, |_, value| value.to_owned())
+    }
+
+    /// The same, where `spell` gives the text for a secret's name and value.
+    pub fn expand_with(&self, template: &str, mut spell: impl FnMut(&str, &str) -> String) -> Result<Expanded, String> {
         let mut expanded = Expanded { text: String::new(), values: Vec::new() };
         for piece in pieces(template) {
             match piece {
                 Piece::Text(text) => expanded.text.push_str(text),
                 Piece::Secret { name, default } => match self.get(name) {
                     Some(value) => {
-                        expanded.text.push_str(&value);
+                        expanded.text.push_str(&spell(name, &value));
                         expanded.values.push(value);
                     }
                     None => expanded.text.push_str(default.ok_or(name)?),
@@ -100,6 +105,15 @@ pub fn references(template: &str) -> Vec<Reference<'_>> {
         Piece::Text(_) => None,
     });
     named.collect()
+}
+
+/// A template with `spell`'s text for each secret that it names. No secret is read.
+pub fn spell_references(template: &str, spell: impl Fn(&str) -> String) -> String {
+    let spelt = pieces(template).into_iter().map(|piece| match piece {
+        Piece::Text(text) => text.to_owned(),
+        Piece::Secret { name, .. } => spell(name),
+    });
+    spelt.collect()
 }
 
 /// The error does not repeat the name, since a common slip is to put the value there.

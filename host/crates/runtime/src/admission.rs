@@ -98,7 +98,7 @@ async fn acquire(places: &Arc<Semaphore>) -> OwnedSemaphorePermit {
     Arc::clone(places).acquire_owned().await.expect("it is never closed")
 }
 
-fn in_the_queue(failure: Failure) -> Failure {
+pub fn in_the_queue(failure: Failure) -> Failure {
     match failure.cause {
         Cause::TimedOut => Cause::TimedOut
             .saying("The call timed out in the queue, behind other calls, and did not run. Try again shortly."),

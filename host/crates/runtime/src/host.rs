@@ -19,6 +19,8 @@ pub struct Host {
     /// A program with the `compile` and `sql-worker` commands of `toolcrib`. Without one, components are compiled
     /// in this process, on one thread, and SQLite runs in it too, where a guest can make it lose its locks.
     pub helper: Option<PathBuf>,
+    /// The JavaScript engine and its digest. Without it, npm servers and JavaScript packages cannot run.
+    pub engine: Option<(&'static [u8], Digest)>,
 }
 
 /// A built-in component. It has the grants that it asks for, unless the config says otherwise.
@@ -34,7 +36,7 @@ pub struct Standard {
 impl Host {
     /// A host with no built-in components and no helper.
     pub fn new(home: Home) -> Self {
-        Self { home, standard: Arc::default(), helper: None }
+        Self { home, standard: Arc::default(), helper: None, engine: None }
     }
 
     /// Reads the config as it is now, for a command: its workspace includes those that `connect` gave to clients.

@@ -11,6 +11,7 @@ pub mod audit;
 mod catalog;
 mod dispatch;
 mod host;
+mod kept;
 mod machine;
 mod observer;
 mod schedule;

@@ -2,15 +2,16 @@
 
 use std::io;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use toolcrib_model::{Access, Cause, Denial, Denials, Failure, ToolOutput};
 
 use crate::captured::Captured;
-use crate::{Grants, MAX_DEPTH, Request};
+use crate::{Grants, KeptInstance, MAX_DEPTH, Request};
 
 /// All the nested calls that one request may make.
 const MAX_NESTED_CALLS: u32 = 1000;
@@ -40,9 +41,21 @@ pub struct Call {
     pub stop: CancellationToken,
     /// Whether its instance ended without returning.
     pub trapped: AtomicBool,
+    /// Set if its instance is to outlast it. Holds the earlier call's instance until this one runs, and its own afterwards.
+    pub kept: OnceLock<Mutex<Option<KeptInstance>>>,
     pub denials: Denials,
     pub stdout: Captured,
     pub stderr: Captured,
+}
+
+/// The call that an instance is serving now, for a stream that it may keep open from one call to the next.
+#[derive(Clone)]
+pub struct CurrentCall(pub(crate) Arc<Mutex<Arc<Call>>>);
+
+impl CurrentCall {
+    pub fn get(&self) -> Arc<Call> {
+        Arc::clone(&self.0.lock())
+    }
 }
 
 impl Call {
@@ -62,6 +75,7 @@ impl Call {
             request,
             tools,
             trapped: AtomicBool::new(false),
+            kept: OnceLock::new(),
             denials: Denials::default(),
             stdout: Captured::default(),
             stderr: Captured::default(),

@@ -26,6 +26,12 @@ pub trait Grant: Any + Send + Sync {
     /// Adjusts the WASI context of each new instance.
     fn set_up(&self, _wasi: &mut WasiCtxBuilder) {}
 
+    /// Readies a kept instance for another call, by resetting whatever the capability counts or holds for one.
+    /// False if the instance cannot be kept.
+    fn end_call(&self, _state: &mut crate::State) -> bool {
+        true
+    }
+
     /// Values that the component is given and that must not be recorded.
     fn secret_values(&self) -> &[String] {
         &[]
@@ -44,6 +50,12 @@ impl Grants {
     pub fn get<G: Grant>(&self) -> &G {
         let found = self.all.iter().find_map(|grant| (&**grant as &dyn Any).downcast_ref());
         found.expect("each linked capability has a grant, if only an empty one")
+    }
+
+    /// Replaces the grant of this type.
+    pub fn set<G: Grant>(&mut self, grant: G) {
+        self.all.retain(|held| !(&**held as &dyn Any).is::<G>());
+        self.all.push(Box::new(grant));
     }
 
     pub fn may_change(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Wasmtime: loading compiled code, and running it in a fresh instance for each call.
+//! Wasmtime: loading compiled code, and running it in a fresh instance for each call, or in a kept one.
 //!
 //! An instance reaches only what the caller of [`Sandbox::new`] links. This crate knows no capability by name.
 
@@ -28,8 +28,10 @@ use wasmtime::Engine;
 use wasmtime::component::{Component, Linker};
 
 pub use self::backlog::Backlog;
-pub use self::call::{Call, ToolCaller};
+pub use self::call::{Call, CurrentCall, ToolCaller};
+pub use self::format::package::Archive;
 pub use self::grants::{Grant, Grants};
+pub use self::instance::KeptInstance;
 use self::instance::Launcher;
 pub use self::memory::ServerMemory;
 pub use self::program::Program;
@@ -83,14 +85,10 @@ impl Sandbox {
             None => (&self.on_demand, self.on_demand.load(code)?),
         };
         let linked = backend.linker(self.link).instantiate_pre(&component).map_err(|error| {
-            let kind = component.component_type();
-            let mut imports = kind.imports(&backend.engine).map(|(name, _)| name);
-            match imports.find(|name| name.starts_with("wasi:") && name.contains("@0.3")) {
-                Some(import) => anyhow!("it imports `{import}`, but toolcrib serves WASI 0.2; build it for wasm32-wasip2"),
-                None => anyhow!("it needs an import that toolcrib does not provide; build it without that, or compose it with a component that exports it ({error:#})"),
-            }
+            anyhow!("it needs an import that toolcrib does not provide; build it without that, or compose it with a component that exports it ({error:#})")
         })?;
-        let launcher = Launcher { linked, ticker: Arc::clone(&self.ticker), spent: Arc::clone(&self.spent) };
+        let launcher =
+            Launcher { linked, archive: None, ticker: Arc::clone(&self.ticker), spent: Arc::clone(&self.spent) };
         Ok(Arc::new(Program::new(launcher)))
     }
 }
@@ -112,7 +110,8 @@ impl Backend {
         self.linker.get_or_init(|| {
             let mut linker = Linker::new(&self.engine);
             // Sockets are linked with the rest of WASI, and stay closed: nothing ever opens them.
-            let linked = wasmtime_wasi::p2::add_to_linker_async(&mut linker).and_then(|()| link(&mut linker));
+            let parts = [wasmtime_wasi::p2::add_to_linker_async, format::package::link, link];
+            let linked = parts.iter().try_for_each(|add| add(&mut linker));
             linked.map(|()| linker).expect("no interface is linked twice")
         })
     }

@@ -8,6 +8,7 @@ use wasmtime::component::ComponentExportIndex;
 use crate::Call;
 use crate::format::Format;
 use crate::format::native::{self, invoke, returned};
+use crate::format::package::Archive;
 use crate::instance::Launcher;
 
 pub struct Program {
@@ -18,6 +19,11 @@ pub struct Program {
 impl Program {
     pub(crate) fn new(code: Launcher) -> Self {
         Self { format: Format::of(code.linked.component()), code }
+    }
+
+    /// This program, which must be the JavaScript engine, set to run a package.
+    pub fn running(&self, archive: Archive) -> Self {
+        Self::new(Launcher { archive: Some(Arc::new(archive)), ..self.code.clone() })
     }
 
     /// The description, as JSON text, of a component that is not run to get it. `bytes` is its file.

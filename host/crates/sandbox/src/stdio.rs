@@ -1,13 +1,11 @@
 //! A guest's stdout and stderr. They are never inherited, since the server's stdout is the protocol.
 
-use std::sync::Arc;
-
 use bytes::Bytes;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::Call;
 use crate::captured::Captured;
+use crate::{Call, CurrentCall};
 
 /// The trap for a guest that wrote more than `max_log`.
 #[derive(Debug, thiserror::Error)]
@@ -16,7 +14,7 @@ pub struct Flood;
 
 #[derive(Clone)]
 pub struct Stream {
-    pub call: Arc<Call>,
+    pub call: CurrentCall,
     pub into: fn(&Call) -> &Captured,
 }
 
@@ -44,8 +42,9 @@ impl Pollable for Stream {
 
 impl OutputStream for Stream {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        (self.into)(&self.call).push(&bytes);
-        if self.call.stdout.total() + self.call.stderr.total() > self.call.grants.limits.max_log.bytes() {
+        let call = self.call.get();
+        (self.into)(&call).push(&bytes);
+        if call.stdout.total() + call.stderr.total() > call.grants.limits.max_log.bytes() {
             return Err(StreamError::Trap(Flood.into()));
         }
         Ok(())

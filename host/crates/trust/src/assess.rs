@@ -48,6 +48,12 @@ impl<'a> Assessor<'a> {
         Ok(Self { configured, standard_tools: tools.collect(), boundaries, secrets, others })
     }
 
+    /// Counts these secrets as stored, since they are about to be.
+    pub fn with_secrets(mut self, values: &std::collections::BTreeMap<String, String>) -> Self {
+        values.iter().for_each(|(name, value)| self.secrets.set(name, value));
+        self
+    }
+
     pub fn assess(&self, permission: Permission) -> Assessment {
         let (state, note) = match (self.refusal(&permission), self.borrowing(&permission)) {
             (Err(reason), _) => (State::Refused, reason),

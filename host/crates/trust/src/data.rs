@@ -1,5 +1,5 @@
-//! A component's database, once the component is gone. It moves to `data/removed/NAME/TIME-SHA256.db`,
-//! where nothing that later takes the name can reach it.
+//! A component's database and its `HOME`, once the component is gone. They move to `data/removed/NAME/TIME-SHA256.db`
+//! and `.home`, where nothing that later takes the name can reach them.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -26,8 +26,9 @@ pub enum DataChange {
     Withheld,
 }
 
-/// A database that was set aside.
+/// Data that was set aside.
 pub struct Kept {
+    /// The database or the folder. The other, if there is one, differs in its ending.
     pub path: PathBuf,
     /// The bytes that it belonged to, if that was known.
     pub owner: Option<Digest>,
@@ -39,7 +40,7 @@ impl<'a> Data<'a> {
     }
 
     pub fn exists(&self) -> bool {
-        self.current().exists()
+        self.current().exists() || fs::read_dir(self.folder()).is_ok_and(|mut entries| entries.next().is_some())
     }
 
     /// Newest first.
@@ -47,7 +48,7 @@ impl<'a> Data<'a> {
         let files = fs::read_dir(self.archive()).into_iter().flatten().flatten();
         let kept = files.filter_map(|entry| {
             let name = entry.file_name().into_string().ok()?;
-            let (_, owner) = name.strip_suffix(".db")?.split_once('-')?;
+            let (_, owner) = name.strip_suffix(".db").or(name.strip_suffix(".home"))?.split_once('-')?;
             Some(Kept { path: entry.path(), owner: Digest::try_from(owner.to_owned()).ok() })
         });
         let mut kept: Vec<_> = kept.collect();
@@ -55,17 +56,18 @@ impl<'a> Data<'a> {
         kept
     }
 
-    /// Moves the database out of reach, if there is one, and says where to.
+    /// Moves the data out of reach, if there is any, and says where to.
     pub fn set_aside(&self, owner: Option<&Digest>) -> Result<Option<PathBuf>> {
         if !self.exists() {
             return Ok(None);
         }
         let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ");
-        let to = self.archive().join(format!("{time}-{}.db", owner.map_or("unknown", Digest::as_str)));
+        let stem = self.archive().join(format!("{time}-{}", owner.map_or("unknown", Digest::as_str)));
+        let to = ["db", "home"].map(|ending| stem.with_added_extension(ending));
         disk::create_private_folder(&self.archive())
-            .and_then(|()| relocate(&self.current(), &to))
-            .with_context(|| format!("cannot move {} to {}", self.current().display(), to.display()))?;
-        Ok(Some(to))
+            .with_context(|| format!("cannot create {}", self.archive().display()))?;
+        move_data(&[self.current(), self.folder()], &to)?;
+        Ok(to.into_iter().find(|path| path.exists()))
     }
 
     /// Gives a component back the data that these very bytes left, or with `inherit` the last that any left.
@@ -80,19 +82,23 @@ impl<'a> Data<'a> {
             return Ok(Some(DataChange::Withheld));
         };
         self.set_aside(Some(digest))?;
-        delete(&self.current())
-            .and_then(|()| relocate(&path, &self.current()))
-            .with_context(|| format!("cannot move {} to {}", path.display(), self.current().display()))?;
+        self.delete_current().with_context(|| format!("cannot replace the data of `{}`", self.component))?;
+        move_data(&["db", "home"].map(|ending| path.with_extension(ending)), &[self.current(), self.folder()])?;
         Ok(Some(DataChange::Restored(path)))
     }
 
-    /// Deletes the database, and all that were kept under this name.
+    /// Deletes the data, and all that was kept under this name.
     pub fn purge(&self) -> Result<()> {
-        let purge = || {
-            delete(&self.current())?;
-            if self.archive().exists() { fs::remove_dir_all(self.archive()) } else { Ok(()) }
-        };
-        purge().with_context(|| format!("cannot delete the data of `{}`", self.component))
+        let purged = self.delete_current().and_then(|()| delete_folder(&self.archive()));
+        purged.with_context(|| format!("cannot delete the data of `{}`", self.component))
+    }
+
+    fn delete_current(&self) -> io::Result<()> {
+        delete(&self.current()).and_then(|()| delete_folder(&self.folder()))
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.home.private_folder(self.component)
     }
 
     fn current(&self) -> PathBuf {
@@ -102,6 +108,20 @@ impl<'a> Data<'a> {
     fn archive(&self) -> PathBuf {
         self.home.data().join("removed").join(self.component)
     }
+}
+
+/// Moves a database and a folder, whichever exist.
+fn move_data(from: &[PathBuf; 2], to: &[PathBuf; 2]) -> Result<()> {
+    for (from, to) in from.iter().zip(to).filter(|(from, _)| from.exists()) {
+        let move_folder = || disk::create_private_folder(to.parent().unwrap_or(to)).and_then(|()| fs::rename(from, to));
+        let moved = if from.is_dir() { move_folder() } else { relocate(from, to) };
+        moved.with_context(|| format!("cannot move {} to {}", from.display(), to.display()))?;
+    }
+    Ok(())
+}
+
+fn delete_folder(folder: &Path) -> io::Result<()> {
+    if folder.exists() { fs::remove_dir_all(folder) } else { Ok(()) }
 }
 
 fn relocate(from: &Path, to: &Path) -> io::Result<()> {

@@ -46,7 +46,8 @@ impl<'a> Installed<'a> {
         }
     }
 
-    fn names(host: &Host) -> Vec<String> {
+    /// Those of the standard components and the drop-ins, in order.
+    pub fn names(host: &Host) -> Vec<String> {
         let files = fs::read_dir(host.home.components()).into_iter().flatten().flatten();
         let dropped = files.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".wasm")?.to_owned()));
         let mut names: Vec<_> = dropped.chain(host.standard.iter().map(|standard| standard.name.into())).collect();

@@ -8,6 +8,7 @@ pub mod data;
 pub mod difference;
 mod edit;
 mod installed;
+pub mod package;
 mod profile;
 mod removal;
 mod replacement;

@@ -73,6 +73,9 @@ impl<'a> Replacement<'a> {
         let unrelated = matches!(self.predecessor, Predecessor::Unrelated(_));
         self.before.granted.iter().filter(|_| unrelated).for_each(|permission| edit.remove(permission));
         edit.pin(digest);
+        if self.new.description.home {
+            edit.give_home();
+        }
         chosen.iter().for_each(|permission| edit.add(permission));
         edit.check().context(if bytes.is_some() { "nothing was installed" } else { "nothing was approved" })?;
 

@@ -34,6 +34,27 @@ async fn a_download_follows_redirects_finds_its_policy_and_keeps_no_credentials(
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn update_fetches_a_url_again_and_changes_nothing_until_it_is_approved() {
+    let served = std::sync::Arc::new(std::sync::Mutex::new(weather()));
+    let current = served.clone();
+    let mock =
+        Mock::start(Router::new().route("/weather.wasm", get(async move || current.lock().unwrap().clone()))).await;
+    let home = Home::new();
+    say(&home, &format!("install {}/weather.wasm --yes", mock.url));
+    assert_has!(say(&home, "update"), "up to date");
+
+    let (before, grants) = (inspect(&home, "weather")["sha256"].take(), granted(&home, "weather"));
+    // An empty custom section makes other bytes of the same component.
+    served.lock().unwrap().extend(b"\0\x02\x01x");
+    assert_has!(refused(&home, 1, "update weather"), "nothing was approved");
+    assert_eq!(inspect(&home, "weather")["sha256"], before);
+    assert_has!(say(&home, "update --yes"), "Changes", "Updated");
+    let after = inspect(&home, "weather");
+    assert!(after["sha256"] != before && after["pinned_to"] == after["sha256"]);
+    assert_eq!(granted(&home, "weather"), grants);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_bad_download_installs_nothing() {
     let endless = || Body::from_stream(futures::stream::repeat(Ok::<_, String>(vec![0; 1 << 20])));
     let routes = Router::new()

@@ -95,6 +95,11 @@ impl Capability for Databases {
 }
 
 impl Grant for Databases {
+    /// A connection may hold a transaction, and with it a lock that others wait for.
+    fn end_call(&self, state: &mut State) -> bool {
+        *view::<Self>(state).state == 0
+    }
+
     fn may_block(&self) -> bool {
         self.private.is_some() || !self.named.is_empty()
     }

@@ -106,7 +106,10 @@ impl View<'_, Folders> {
         path: Tracked,
         edit: Edit,
     ) -> FsResult<Resource<DynOutputStream>> {
-        let (stream, quota, call) = (self.table.delete(stream)?, self.state.quota.clone(), Arc::clone(self.call));
+        let (stream, quota, call) = (self.table.delete(stream)?, self.state.quota.clone(), self.current.clone());
+        let path = Arc::new(parking_lot::Mutex::new(path));
+        self.state.streams.retain(|open| open.strong_count() > 0);
+        self.state.streams.push(Arc::downgrade(&path));
         Ok(self.table.push::<DynOutputStream>(Box::new(FileOutput { stream, path, edit, quota, call }))?)
     }
 

@@ -17,10 +17,11 @@ use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use cap_std::fs::Dir;
-use toolcrib_model::{Access, ComponentConfig, Form, GrantKey, normalize};
+use parking_lot::Mutex;
+use toolcrib_model::{Access, ComponentConfig, Form, GrantKey, disk, normalize};
 use toolcrib_sandbox::{Call, Grant, State};
 use wasmtime::component::Linker;
 
@@ -29,8 +30,9 @@ use self::fenced::HardLinks;
 pub use self::quota::QUOTA;
 use self::quota::Quota;
 use crate::boundaries::Folder;
-use crate::capability::{Capability, GrantContext, GrantError};
+use crate::capability::{Capability, GrantContext, GrantError, View, view};
 use crate::fence::Fence;
+use crate::journal::Tracked;
 use crate::user_files::{DatabaseLocks, Identity, Target, is_escape, open_folder};
 
 pub const READ: &GrantKey = &GrantKey::new("read", Form::Folders { writable: false }, "A folder to read");
@@ -39,6 +41,8 @@ pub const WRITE: &GrantKey = &GrantKey::new("write", Form::Folders { writable: t
 #[derive(Default)]
 pub struct Folders {
     folders: Vec<Folder>,
+    /// The component's own folder, which is its `HOME`. It is the last of `folders`.
+    private: Option<PathBuf>,
     /// The workspace folders that lie within the grant.
     pub workspace: Vec<String>,
     /// What `~` stands for, if a granted path reveals it anyway.
@@ -53,12 +57,14 @@ pub struct Folders {
     scratch: PathBuf,
 }
 
-/// One call's use of its folders.
+/// One instance's use of its folders.
 #[derive(Default)]
 pub struct Usage {
     /// Where each open directory descriptor is, by its index in the resource table.
     places: HashMap<u32, Place>,
     files: HashMap<u32, OpenFile>,
+    /// The paths of its open output streams.
+    streams: Vec<Weak<Mutex<Tracked>>>,
     /// The files that it has made.
     created: HashSet<Identity>,
     /// The name of the entry that it was last given by a listing.
@@ -116,7 +122,9 @@ impl Capability for Folders {
         let roots = boundaries.workspace.iter().chain(&folders).flat_map(Folder::spellings).map(PathBuf::from);
         let roots = roots.collect::<std::collections::BTreeSet<_>>().into_iter().collect();
         let user_home = std::env::home_dir().filter(|home| folders.iter().any(|folder| folder.named.starts_with(home)));
-        Ok(Self {
+        let private = table.home.then(|| context.home.private_folder(component));
+        let folders = Self {
+            private: None,
             workspace,
             fence: Arc::clone(&context.fence),
             roots,
@@ -125,7 +133,8 @@ impl Capability for Folders {
             folders,
             empty: OnceLock::new(),
             scratch: context.home.data(),
-        })
+        };
+        Ok(private.into_iter().fold(folders, Self::with_private))
     }
 
     fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
@@ -137,7 +146,31 @@ impl Capability for Folders {
 impl Grant for Folders {
     fn summary(&self) -> Vec<String> {
         let verb = |folder: &Folder| if folder.writable { "write" } else { "read" };
-        self.folders.iter().map(|folder| format!("{} {}", verb(folder), folder.named.display())).collect()
+        let granted = self.folders.iter().filter(|folder| Some(&folder.named) != self.private.as_ref());
+        granted.map(|folder| format!("{} {}", verb(folder), folder.named.display())).collect()
+    }
+
+    fn set_up(&self, wasi: &mut wasmtime_wasi::WasiCtxBuilder) {
+        if let Some(private) = &self.private {
+            // Made on first use, so that a component which never ran leaves no data. A failure shows as a denial.
+            let _ = disk::create_private_folder(private);
+            wasi.env("HOME", guest_path(private));
+        }
+    }
+
+    /// Other programs would wait for SQLite's locks until the next call, so an instance that holds one is not kept.
+    fn end_call(&self, state: &mut State) -> bool {
+        let View { call, state: usage, .. } = view::<Self>(state);
+        usage.files.values_mut().for_each(|file| file.path.end_call(call));
+        usage.streams.iter().filter_map(Weak::upgrade).for_each(|path| path.lock().end_call(call));
+        for place in usage.places.values_mut() {
+            if let Place::Inside { real, .. } = place {
+                real.end_call(call);
+            }
+        }
+        usage.quota.reset();
+        (usage.created, usage.hard_links) = Default::default();
+        std::mem::take(&mut usage.databases).is_empty()
     }
 
     fn may_block(&self) -> bool {
@@ -150,6 +183,13 @@ impl Grant for Folders {
 }
 
 impl Folders {
+    /// Adds the folder that is the component's `HOME`. The fence is for the user's files, and does not cover it.
+    pub(crate) fn with_private(mut self, folder: PathBuf) -> Self {
+        let real = crate::boundaries::real_path(&folder);
+        self.folders.push(Folder { named: real.clone(), real: real.clone(), writable: !self.read_only });
+        Self { private: Some(real), ..self }
+    }
+
     pub fn all(&self) -> &[Folder] {
         &self.folders
     }
@@ -219,7 +259,7 @@ impl Folders {
 }
 
 /// A host path as a guest sees it: unchanged on Unix, and `/C:/Users` for `C:\Users`.
-fn guest_path(path: &Path) -> String {
+pub fn guest_path(path: &Path) -> String {
     let text = path.to_string_lossy();
     if cfg!(windows) { format!("/{}", text.trim_start_matches(r"\\?\").replace('\\', "/")) } else { text.into_owned() }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::FutureExt;
+use parking_lot::Mutex;
 use toolcrib_model::Access;
-use toolcrib_sandbox::Call;
+use toolcrib_sandbox::CurrentCall;
 use wasmtime_wasi::p2::{DynOutputStream, OutputStream, Pollable, StreamError, StreamResult};
 
 use super::access;
@@ -16,11 +17,12 @@ use crate::user_files::Forbidden;
 
 pub struct FileOutput {
     pub stream: DynOutputStream,
-    pub path: Tracked,
+    /// Shared with the instance's `Usage`, which carries it from one call to the next.
+    pub path: Arc<Mutex<Tracked>>,
     /// Where the next bytes go.
     pub edit: Edit,
     pub quota: Quota,
-    pub call: Arc<Call>,
+    pub call: CurrentCall,
 }
 
 #[async_trait::async_trait]
@@ -34,13 +36,13 @@ impl OutputStream for FileOutput {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
         let failed = |error: io::Error| StreamError::LastOperationFailed(error.into());
         let denied = |reason| failed(io::Error::new(io::ErrorKind::PermissionDenied, reason));
-        let length = bytes.len() as u64;
-        self.quota.spend(length, &self.call).map_err(denied)?;
+        let (length, call) = (bytes.len() as u64, self.call.get());
+        self.quota.spend(length, &call).map_err(denied)?;
         let write =
             || self.stream.blocking_write_and_flush(bytes).now_or_never().ok_or(io::ErrorKind::WouldBlock.into());
-        let written = access::edit(&self.call, self.path.now(&self.call), self.edit, write);
+        let written = access::edit(&call, self.path.lock().now(&call), self.edit, write);
         written.map_err(|error| match Forbidden::of(&error) {
-            Some(what) => denied(self.call.deny(Access::FORBIDDEN, what)),
+            Some(what) => denied(call.deny(Access::FORBIDDEN, what)),
             None => failed(error),
         })??;
         if let Edit::WriteAt(offset) = &mut self.edit {

@@ -17,6 +17,10 @@ pub const ENTRY_COST: u64 = 4096;
 pub struct Quota(Arc<AtomicU64>);
 
 impl Quota {
+    pub fn reset(&self) {
+        self.0.store(0, Ordering::Relaxed);
+    }
+
     /// Counts `bytes` more, or records the denial and explains it.
     pub fn spend(&self, bytes: u64, call: &Call) -> Result<(), String> {
         let limit = call.grants.limits.write_quota;

@@ -2,6 +2,7 @@
 
 mod secret;
 mod send;
+mod stand_in;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,6 +17,8 @@ use wasmtime_wasi_http::{WasiHttp, WasiHttpCtx, WasiHttpCtxView};
 
 use self::secret::Secret;
 use self::send::Sender;
+use self::stand_in::Binding;
+pub(crate) use self::stand_in::variables as stand_in_variables;
 use crate::capability::{Capability, GrantContext, GrantError, View, view};
 use crate::network::{Network, Reach};
 use crate::settings::ENV;
@@ -60,6 +63,13 @@ const PRIVATE_NAME: Access = Access {
     reason: Some("has no `intranet` grant for {}, which has a private, non-public address"),
 };
 
+/// A stand-in on its way to an origin that its secret is not bound to. The target is `SECRET at ORIGIN`.
+const STAND_IN: Access = Access {
+    name: "stand_in",
+    key: Some(SECRETS),
+    reason: Some("has no grant to use the secret {}, so the request with its stand-in was not sent"),
+};
+
 /// One set of HTTP headers.
 const LARGEST_HEADERS: usize = 64 << 10;
 
@@ -68,13 +78,15 @@ pub struct Net {
     rules: Vec<Rule>,
     intranet: Vec<String>,
     secrets: Vec<Secret>,
+    bindings: Vec<Binding>,
     network: Arc<Network>,
 }
 
 impl Capability for Net {
     const KEYS: &[&GrantKey] = &[NET, INTRANET, SECRETS];
-    const DENIALS: &[Access] = &[PRIVATE_ADDRESS, PRIVATE_NAME];
-    type State = Option<(WasiHttpCtx, Sender)>;
+    const DENIALS: &[Access] = &[PRIVATE_ADDRESS, PRIVATE_NAME, STAND_IN];
+    /// Dropping the guard ends the requests that are still on their way.
+    type State = Option<(WasiHttpCtx, Sender, tokio_util::sync::DropGuard)>;
 
     fn resolve(_: &str, table: &ComponentConfig, context: &GrantContext) -> Result<Self, GrantError> {
         let intranet = table.values(INTRANET).map(|name| match Host::parse(name) {
@@ -86,6 +98,7 @@ impl Capability for Net {
             rules: table.values(NET).flat_map(str::parse).collect(),
             intranet: intranet.collect::<Result<_, _>>()?,
             secrets: secrets.collect::<Result<_, _>>()?,
+            bindings: stand_in::resolve(table, &context.secrets)?.1,
             network: Arc::clone(&context.network),
         })
     }
@@ -98,12 +111,20 @@ impl Capability for Net {
 
 fn http(state: &mut State) -> WasiHttpCtxView<'_> {
     let View { call, state, table, .. } = view::<Net>(state);
-    let (ctx, hooks) = state.get_or_insert_with(|| (WasiHttpCtx::new(), Sender::new(Arc::clone(call))));
+    let (ctx, hooks, _) = state.get_or_insert_with(|| {
+        let ended = call.stop.child_token();
+        (WasiHttpCtx::new(), Sender::new(Arc::clone(call), ended.clone()), ended.drop_guard())
+    });
     ctx.set_field_size_limit(LARGEST_HEADERS);
     WasiHttpCtxView { ctx, table, hooks }
 }
 
 impl Grant for Net {
+    fn end_call(&self, state: &mut State) -> bool {
+        *view::<Self>(state).state = None;
+        true
+    }
+
     fn may_change(&self) -> bool {
         !self.rules.is_empty()
     }

@@ -4,7 +4,7 @@
 
 use bytes::{Bytes, BytesMut};
 use http::{HeaderName, HeaderValue};
-use toolcrib_model::{Entry, Origin, Secrets};
+use toolcrib_model::{Entry, Origin, SecretConfig, Secrets};
 
 use super::SECRETS;
 use crate::capability::GrantError;
@@ -16,16 +16,15 @@ pub struct Secret {
     pub origin: Origin,
     pub header: HeaderName,
     pub value: HeaderValue,
-    hidden: Vec<String>,
+    pub hidden: Vec<String>,
 }
 
 impl Secret {
-    /// `None` for an optional secret that is not set.
+    /// `None` for a stand-in, and for an optional secret that is not set.
     pub fn resolve(entry: &Entry, secrets: &Secrets) -> Result<Option<Self>, GrantError> {
-        let Entry::Header(config) = entry else { return Ok(None) };
+        let Entry::Header(config @ SecretConfig { header: Some(name), .. }) = entry else { return Ok(None) };
         let invalid = GrantError::at(SECRETS);
-        let header =
-            config.header.parse().map_err(|_| invalid(format!("`{}` is not a header's name", config.header)))?;
+        let header = name.parse().map_err(|_| invalid(format!("`{name}` is not a header's name")))?;
         let expanded = match secrets.expand(&config.value) {
             Err(_) if config.optional => return Ok(None),
             expanded => expanded.map_err(GrantError::MissingSecret)?,
@@ -35,8 +34,7 @@ impl Secret {
         })?;
         value.set_sensitive(true);
         let hidden = if expanded.values.is_empty() { vec![expanded.text] } else { expanded.values };
-        let hidden =
-            hidden.iter().map(|value| value.trim().to_owned()).filter(|value| value.len() >= SHORTEST_SCRUBBED);
+        let hidden = hidden.iter().map(|value| value.trim().to_owned());
         Ok(Some(Self { origin: config.origin.clone(), header, value, hidden: hidden.collect() }))
     }
 }
@@ -48,8 +46,9 @@ pub struct Scrubber {
 }
 
 impl Scrubber {
-    pub fn new(secrets: &[&Secret]) -> Self {
-        Self { hidden: secrets.iter().flat_map(|secret| secret.hidden.clone()).collect(), held: BytesMut::new() }
+    pub fn new(mut hidden: Vec<String>) -> Self {
+        hidden.retain(|value| value.len() >= SHORTEST_SCRUBBED);
+        Self { hidden, held: BytesMut::new() }
     }
 
     pub fn scrub(&self, bytes: &mut [u8]) {

@@ -9,13 +9,15 @@ use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, RANGE};
 use http::{HeaderValue, Method, Request, Response};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::Frame;
+use tokio_util::sync::CancellationToken;
 use toolcrib_model::{Access, Origin, address};
 use toolcrib_sandbox::Call;
 use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use super::secret::Scrubber;
-use super::{Net, PRIVATE_NAME};
+use super::stand_in::Swap;
+use super::{Net, PRIVATE_NAME, STAND_IN};
 use crate::network::{NotPublic, Route};
 
 /// Request bodies are held in the host's memory, so all of one call's together are bounded.
@@ -29,6 +31,7 @@ type Task<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 #[derive(Clone)]
 pub struct Sender {
     call: Arc<Call>,
+    ended: CancellationToken,
     uploaded: Arc<AtomicUsize>,
 }
 
@@ -46,15 +49,16 @@ impl WasiHttpHooks for Sender {
     ) -> Task<(Response<WasiBody>, Task<()>)> {
         let sender = self.clone();
         Box::new(async move {
-            let response = sender.send(request, options.unwrap_or_default()).await?;
+            let sent = sender.ended.run_until_cancelled(sender.send(request, options.unwrap_or_default())).await;
+            let response = sent.ok_or(Error::ConnectionTerminated)??;
             Ok((response, Box::new(async { Ok(()) }) as Task<()>))
         })
     }
 }
 
 impl Sender {
-    pub fn new(call: Arc<Call>) -> Self {
-        Self { call, uploaded: Arc::default() }
+    pub fn new(call: Arc<Call>, ended: CancellationToken) -> Self {
+        Self { call, ended, uploaded: Arc::default() }
     }
 
     async fn send(&self, request: Request<WasiBody>, options: RequestOptions) -> Result<Response<WasiBody>, Error> {
@@ -79,29 +83,39 @@ impl Sender {
         let mut headers = head.headers;
         headers.remove(CONTENT_LENGTH);
         let origin = Origin::of(&url);
-        let secrets: Vec<_> = grant.secrets.iter().filter(|secret| Some(&secret.origin) == origin.as_ref()).collect();
-        for secret in &secrets {
+        let unbound = |secret: String| {
+            self.call.deny(STAND_IN, &format!("{secret} at {}", url.origin().ascii_serialization()));
+            Error::HttpRequestDenied
+        };
+        let (mut swap, mut target) = (Swap::new(&grant.bindings, origin.as_ref()), url.clone());
+        swap.apply(&mut target, &mut headers).map_err(unbound)?;
+        for secret in grant.secrets.iter().filter(|secret| Some(&secret.origin) == origin.as_ref()) {
             headers.insert(&secret.header, secret.value.clone());
+            swap.hidden.extend_from_slice(&secret.hidden);
+        }
+        let has_secrets = !swap.hidden.is_empty();
+        if has_secrets {
             // An echo could not be recognised if it came compressed or in pieces.
             headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
             headers.remove(RANGE);
         }
 
         let client = grant.network.client(route).map_err(|reason| Error::InternalError(Some(reason)))?;
-        let mut request = client.request(head.method.clone(), url.clone());
+        let mut request = client.request(head.method.clone(), target);
         // Some guests wait for the response to a GET without ever finishing its empty body.
         if head.method != Method::GET && head.method != Method::HEAD {
             let bytes = self.collect(&mut body).await?;
+            swap.check(&String::from_utf8_lossy(&bytes)).map_err(unbound)?;
             headers.insert(CONTENT_LENGTH, bytes.len().into());
             request = request.body(bytes);
         }
         let sent = within(options.first_byte_timeout, request.headers(headers).send()).await?;
-        let response = sent.map_err(|error| self.explain(&url, route, error))?;
-        if !secrets.is_empty() && response.headers().get(CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
+        let response = sent.map_err(|error| self.explain(&url, route, error.without_url()))?;
+        if has_secrets && response.headers().get(CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
             let reason = "the server compressed its answer to a request with a secret, so it cannot be checked";
             return Err(Error::InternalError(Some(reason.into())));
         }
-        Ok(relay(response, Scrubber::new(&secrets), options.between_bytes_timeout))
+        Ok(relay(response, Scrubber::new(swap.hidden), options.between_bytes_timeout))
     }
 
     async fn collect(&self, body: &mut WasiBody) -> Result<Vec<u8>, Error> {

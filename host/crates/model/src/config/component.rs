@@ -10,7 +10,7 @@ use super::{Size, Timeout};
 use crate::{Digest, Entry, GrantKey, Permission};
 
 /// The fields below, to suggest in place of a misspelt key.
-pub const KEYS: &str = "enabled sha256 disabled_tools prefix verbatim_schemas \
+pub const KEYS: &str = "enabled sha256 disabled_tools prefix verbatim_schemas keep_instance home \
     timeout memory max_result max_log write_quota database_quota concurrency queue";
 
 /// `None` is a key that was not written, which keeps its default.
@@ -24,6 +24,10 @@ pub struct ComponentConfig {
     pub prefix: Option<bool>,
     /// Lists schemas as the component wrote them, not rewritten for picky clients.
     pub verbatim_schemas: bool,
+    /// Whether an instance lasts from one call to the next. The default is the description's.
+    pub keep_instance: Option<bool>,
+    /// Gives it a private folder, as `HOME`.
+    pub home: bool,
 
     pub timeout: Option<Timeout>,
     pub memory: Option<Size>,

@@ -34,6 +34,15 @@ pub struct Description {
     pub grants: Requests,
     /// The exports of a plain WIT component that are not served.
     pub skipped: Vec<Skipped>,
+    /// The default for its `keep_instance` setting.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keep_instance: bool,
+    /// It may answer as if all were well after a denial, so the host adds its denials to successful results too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hides_denials: bool,
+    /// Installing it turns on its `home` setting.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub home: bool,
 }
 
 /// An export that cannot be a tool.
@@ -92,7 +101,9 @@ pub struct SecretRequest {
     pub origin: Origin,
     /// On a standard component, the endpoint setting that the secret follows.
     pub origin_setting: Option<String>,
-    pub header: String,
+    pub header: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub env: Option<String>,
     pub value: String,
     #[serde(default)]
     pub optional: bool,
@@ -103,11 +114,11 @@ pub struct SecretRequest {
 impl Requests {
     /// What it asks for under one key, or what is wrong with that.
     pub fn entries(&self, key: &GrantKey) -> Result<Vec<Entry>, String> {
-        let header = |SecretRequest { origin, header, value, optional, .. }| {
-            Entry::Header(SecretConfig { origin, header, value, optional })
+        let secret = |SecretRequest { origin, header, env, value, optional, .. }| {
+            SecretConfig { origin, header, env, value, optional }.into_entry()
         };
         match self.written.get(key.name).filter(|_| key.askable) {
-            _ if key.form == Form::Headers => Ok(self.secrets.iter().cloned().map(header).collect()),
+            _ if key.form == Form::Headers => self.secrets.iter().cloned().map(secret).collect(),
             Some(value) => key.read(value).map_err(|(_, reason)| reason),
             None => Ok(Vec::new()),
         }

@@ -135,6 +135,8 @@ impl<'a> Assembly<'a> {
             code: Arc::clone(code),
             description: Arc::clone(description),
             queue: kept_queue.cloned().unwrap_or_else(|| Arc::new(CallQueue::new(&grants.limits))),
+            kept_terms: (!standard && table.keep_instance.unwrap_or(description.keep_instance))
+                .then(|| self.policy.terms(&table, &code.digest)),
             grants,
             verbatim_schemas: table.verbatim_schemas,
             schemes: description.offers.schemes(prefixed.then_some(name)),

@@ -6,11 +6,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use tokio::sync::OnceCell;
-use toolcrib_model::Digest;
+use toolcrib_model::{Digest, package};
 use toolcrib_sandbox::Program;
 
+use super::foreign;
 use crate::Standard;
 
 /// Compiling is outside every sandbox limit. Python and JavaScript components are 10 to 50 MB.
@@ -53,6 +54,12 @@ impl Code {
         Ok(Self::new(Location::File(path.to_owned()), Digest::of(&read(path)?)))
     }
 
+    /// Whether its file now looks like a package's. Only [`Self::bytes`] are checked against the digest.
+    pub(super) fn is_package(&self) -> bool {
+        let (Location::File(path), mut head) = (&self.location, [0; package::HEAD]) else { return false };
+        File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && package::is_package(&head)
+    }
+
     /// The bytes that have this digest. Whatever is made from them is stored under it, and grants are pinned to it.
     pub fn bytes(&self) -> Result<Cow<'static, [u8]>> {
         match &self.location {
@@ -77,11 +84,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     );
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     File::open(path).and_then(|file| file.take(LARGEST_FILE).read_to_end(&mut bytes)).context("it cannot be read")?;
-    if wasmparser::Parser::is_core_wasm(&bytes) {
-        bail!(
-            "it is a core WebAssembly module, not a component; build it for wasm32-wasip2, or wrap it with `wasm-tools component new`"
-        );
-    }
+    foreign::refuse(&bytes)?;
     ensure!(!bytes.is_empty(), "it is empty; if it is still being copied, it will load when that is done");
     ensure!(
         wasmparser::Parser::is_component(&bytes),
@@ -92,18 +95,5 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// The interfaces that a component imports. Reading them needs no compiling, and works where linking fails.
 pub fn imports(bytes: &[u8]) -> Vec<String> {
-    let (mut names, mut depth) = (Vec::new(), 0);
-    for payload in wasmparser::Parser::new(0).parse_all(bytes).map_while(Result::ok) {
-        match payload {
-            wasmparser::Payload::Version { .. } => depth += 1,
-            wasmparser::Payload::End(_) => depth -= 1,
-            wasmparser::Payload::ComponentImportSection(section) if depth == 1 => {
-                let imports = section.into_iter().map_while(Result::ok);
-                let needed = imports.filter(|import| !matches!(import.ty, wasmparser::ComponentTypeRef::Type(_)));
-                names.extend(needed.map(|import| import.name.name.to_owned()));
-            }
-            _ => {}
-        }
-    }
-    names
+    foreign::Names::of(bytes).imports
 }

@@ -16,8 +16,11 @@ use toolcrib_sandbox::{Call, Compiled, Program, Request, Sandbox};
 
 use super::Code;
 use super::cache::{self, Cache};
+use super::code::Location;
 use super::compiler::{self, Priority, Rejected};
+use super::package::read_package;
 use crate::admission::MAX_INSTANCES;
+use crate::kept::{KeptInstances, MAX_KEPT};
 use crate::{Host, Observer, schedule};
 
 /// Describing is a matter of milliseconds, and the first tool list waits for it.
@@ -49,6 +52,9 @@ pub struct Loader {
     /// Ends the tasks that `spawn` has started.
     pub(super) closed: CancellationToken,
     pub(super) cache: Cache,
+    /// The JavaScript engine, if the program has one.
+    pub(super) engine: Option<Arc<Code>>,
+    pub(crate) kept: Arc<KeptInstances>,
     /// Made on first use, so that listing tools does not wait for it.
     sandbox: OnceCell<Arc<Sandbox>>,
     describing: Semaphore,
@@ -62,7 +68,10 @@ impl Loader {
 
     pub(crate) fn observed(host: Host, observers: Vec<Arc<dyn Observer>>) -> Arc<Self> {
         let (cache, describing) = (Cache::new(&host.home), Semaphore::new(MAX_DESCRIBING as usize));
+        let engine = |(bytes, digest)| Code::new(Location::Embedded("the JavaScript engine", bytes), digest);
         Arc::new(Self {
+            engine: host.engine.clone().map(engine),
+            kept: Arc::default(),
             host,
             observers,
             closed: CancellationToken::new(),
@@ -81,7 +90,8 @@ impl Loader {
     }
 
     async fn sandbox(&self) -> Result<Arc<Sandbox>> {
-        let create = || Sandbox::new(MAX_INSTANCES + MAX_DESCRIBING, toolcrib_capabilities::link).map(Arc::new);
+        let create =
+            || Sandbox::new(MAX_INSTANCES + MAX_DESCRIBING + MAX_KEPT, toolcrib_capabilities::link).map(Arc::new);
         let create = async || spawn_blocking(create).await?;
         self.sandbox.get_or_try_init(create).await.cloned()
     }
@@ -97,6 +107,10 @@ impl Loader {
     }
 
     async fn load(&self, code: &Arc<Code>) -> Result<Arc<Program>> {
+        if code.is_package() { self.load_package(code).await } else { self.load_component(code).await }
+    }
+
+    pub(super) async fn load_component(&self, code: &Arc<Code>) -> Result<Arc<Program>> {
         let sandbox = self.sandbox().await?;
         let path = self.cache.code_path(&code.digest, &sandbox.fingerprint());
         let mut uncached = None;
@@ -151,7 +165,7 @@ impl Loader {
         // Not each code's own lock: a call must never wait behind work at the lowest priority.
         let Some(_lock) = self.cache.lock_file("warming").filter(|file| file.try_lock().is_ok()) else { return Ok(()) };
         let fingerprint = self.sandbox().await?.fingerprint();
-        for code in codes {
+        for code in codes.iter().filter_map(|code| if code.is_package() { self.engine.as_ref() } else { Some(code) }) {
             let path = self.cache.code_path(&code.digest, &fingerprint);
             let being_compiled =
                 self.cache.lock_file(code.digest.as_str()).is_some_and(|file| file.try_lock().is_err());
@@ -193,6 +207,9 @@ impl Loader {
     /// The description as the component wrote it.
     pub async fn description_text(self: &Arc<Self>, code: &Arc<Code>) -> Result<String> {
         let _turn = self.describing.acquire().await?;
+        if code.is_package() {
+            return read_package(code, |package| Ok(package.manifest.description.to_string())).await;
+        }
         let program = self.program(code).await?;
         let (linked, code) = (Arc::clone(&program), Arc::clone(code));
         let from_types = move || code.bytes().map(|bytes| linked.describe_from_types(&bytes));

@@ -9,7 +9,7 @@ use toolcrib_capabilities::network::Network;
 use toolcrib_capabilities::{
     Boundaries, Fence, GrantContext, GrantError, PathError, keys, no_grants, resolve, with_defaults,
 };
-use toolcrib_model::{ComponentConfig, Config, Description, Form, Limits, Secrets, text};
+use toolcrib_model::{ComponentConfig, Config, Description, Digest, Form, Limits, Secrets, text};
 use toolcrib_sandbox::Grants;
 
 use super::Problem;
@@ -26,6 +26,7 @@ pub struct Policy {
     /// The components that a fault has switched off.
     pub(super) disabled: BTreeSet<String>,
     pub(super) problems: Vec<Problem>,
+    secrets: Secrets,
     /// The first fault that lies in the config itself, and not in what is on the disk.
     mistake: Option<anyhow::Error>,
 }
@@ -78,7 +79,19 @@ impl Policy {
                 policy.fault_in(name, key, "it is disabled: ", &reason, true);
             }
         }
-        policy
+        Self { secrets: context.secrets, ..policy }
+    }
+
+    /// A digest of everything that an instance of this code can have been given under this table.
+    pub(super) fn terms(&self, table: &ComponentConfig, code: &Digest) -> Digest {
+        let (config, granted) = (&self.config, table.granted.iter());
+        let secrets: Vec<_> =
+            granted.clone().flat_map(|held| held.secrets()).map(|it| self.secrets.get(it.name)).collect();
+        let files = granted.clone().any(|held| held.folder().is_some());
+        let files = files.then_some((&self.workspace, &config.exclude, &config.protect));
+        let in_effect: Vec<_> = granted.map(ToString::to_string).collect();
+        let settings = (&table.written, table.home, table.memory.map(|size| size.0), config.read_only);
+        Digest::of(format!("{code} {:?}", (in_effect, secrets, files, settings)).as_bytes())
     }
 
     /// The error is a key and what is wrong there, when the component cannot run without it.
@@ -87,6 +100,12 @@ impl Policy {
         if let Some(standard) = host.standard(name) {
             if table.sha256.is_some() {
                 return Err(("sha256", "standard components are never pinned; remove `sha256`".into()));
+            }
+            if table.keep_instance == Some(true) {
+                return Err((
+                    "keep_instance",
+                    "standard components start fresh for each call; remove `keep_instance`".into(),
+                ));
             }
             if let Some(reason) = misspelt_tool(name, &table, &standard.description) {
                 return Err(("disabled_tools", reason));

@@ -180,6 +180,8 @@ impl Reloader {
                 }
             }
         }
+        let terms = snapshot.components.values().filter_map(|it| Some((Arc::clone(&it.name), it.kept_terms.clone()?)));
+        self.loader.kept.renew(terms.collect());
         self.published.send_replace(Arc::new(snapshot));
         self.outstanding.replace_with(&self.policy);
         let confirm = |request: u64| self.registration.as_ref().is_none_or(|it| it.confirm(request).is_ok());

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use toolcrib_model::{Config, Description, Object, Schema, Schemes, Side, ToolDescription, text};
+use toolcrib_model::{Config, Description, Digest, Object, Schema, Schemes, Side, ToolDescription, text};
 use toolcrib_sandbox::Grants;
 
 use super::{Code, Prompt};
@@ -47,6 +47,9 @@ pub struct Component {
     /// What it may reach, and its limits.
     pub grants: Arc<Grants>,
     pub(crate) queue: Arc<CallQueue>,
+    /// Present if its instances are kept. It is a digest of its code and of all that an instance may have been given,
+    /// so an instance is good for as long as this stays the same.
+    pub(crate) kept_terms: Option<Digest>,
     pub(super) verbatim_schemas: bool,
     pub(crate) schemes: Schemes,
 }

@@ -26,9 +26,10 @@ pub struct Observation(Instant, Vec<CallObserver>);
 #[derive(Default)]
 pub struct Ending<'a> {
     pub call: Option<&'a Call>,
-    /// What became of its changes, and what the caller is told of that.
+    /// What became of its changes.
     pub report: Option<Report>,
-    pub note: Option<&'a str>,
+    /// What the caller is told besides the result.
+    pub notes: Vec<String>,
 }
 
 impl Task<'_> {
@@ -45,26 +46,33 @@ impl Runtime {
         let observers = self.catalog.loader.observers.iter();
         Observation(Instant::now(), observers.filter_map(|observer| observer.call_started(name, request)).collect())
     }
-    /// Adds the denials to a failure, and records the call.
+    /// Records the call. Its notes and denials are added to a failure, or returned beside a result.
     pub(super) fn finish_call<T>(
         &self,
         task: &Task,
-        Ending { call, report, note }: Ending,
+        Ending { call, report, mut notes }: Ending,
         Observation(started, observers): Observation,
         outcome: Result<T, Failure>,
-    ) -> Result<T, Failure> {
+    ) -> Result<(T, Option<String>), Failure> {
         let Task { component, request, .. } = task;
         let (denied, more_denied) = call.map(|call| call.denials.take()).unwrap_or_default();
+        // The last denials are the likeliest to have caused a failure.
+        let explained = || {
+            let telling: Vec<_> = denied.iter().filter(|denial| !denial.is_incidental()).collect();
+            let last = telling[telling.len().saturating_sub(MAX_DENIALS_SHOWN)..].iter();
+            last.map(|denial| denial.explain(&component.name)).collect::<Vec<_>>()
+        };
+        if outcome.is_ok() && component.description.hides_denials {
+            notes.extend(explained());
+        }
+        let note = (!notes.is_empty()).then(|| notes.join("\n\n"));
         let outcome = outcome.map_err(|mut failure| {
             if failure.cause == Cause::NeedsInput {
                 return failure;
             }
             failure.message = text::shorten(&failure.message, LONGEST_ERROR).into_owned();
-            failure.message.extend(note.into_iter().flat_map(|note| ["\n\n", note]));
-            // The last denials are the likeliest to have caused the failure.
-            let telling: Vec<_> = denied.iter().filter(|denial| !denial.is_incidental()).collect();
-            for denial in &telling[telling.len().saturating_sub(MAX_DENIALS_SHOWN)..] {
-                let explanation = denial.explain(&component.name);
+            failure.message.extend(note.iter().flat_map(|note| ["\n\n", note]));
+            for explanation in explained() {
                 if !failure.message.contains(&explanation) {
                     failure.message = format!("{}\n\n{explanation}", failure.message);
                 }
@@ -90,7 +98,7 @@ impl Runtime {
         self.audit.record(&record);
         log(request, &record);
         observers.into_iter().for_each(|observer| observer(&record));
-        outcome
+        outcome.map(|done| (done, note))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use futures::FutureExt;
 use toolcrib_capabilities::calls::Calls;
 use toolcrib_capabilities::client;
 use toolcrib_model::{Cause, Config, Failure};
@@ -10,6 +11,7 @@ use toolcrib_sandbox::{Call, Program, Request, ServerMemory};
 
 use super::finish::Ending;
 use super::{Runtime, changes};
+use crate::admission::in_the_queue;
 use crate::audit::Outcome;
 use crate::catalog::{Component, Snapshot};
 use crate::schedule;
@@ -78,7 +80,7 @@ impl Runtime {
         let arguments_held = memory.take(task.size);
         task.request.memory = Some(memory);
         let Task { component, request, .. } = &task;
-        let (mut made, mut announced) = (None, None);
+        let (mut made, mut announced, mut turn) = (None, None, None);
         let attempt = async {
             let _held = arguments_held?;
             let slot =
@@ -91,10 +93,18 @@ impl Runtime {
 
             let (name, grants) = (Arc::clone(&component.name), Arc::clone(&component.grants));
             let call = made.insert(Call::new(name, grants, request.clone(), Some(Arc::downgrade(self) as _)));
+            let calls_back = request.parent.as_ref().is_some_and(|parent| self.may_lead(component, parent));
+            if let Some(terms) = &component.kept_terms {
+                let wait = async { Ok(self.catalog.loader.kept.take_turn(call, terms).await) };
+                // The instance may be the very one that is waiting for this call.
+                let taken =
+                    if calls_back { wait.now_or_never().unwrap_or_else(busy) } else { call.bounded(wait).await };
+                turn = Some(Arc::new(taken.map_err(in_the_queue)?));
+            }
             let admission = match slot {
                 Some(slot) => Some(component.queue.admit(&self.running, slot, call).await?),
                 // Callers that wait for each other's places would deadlock, so these use their parent's.
-                None if request.parent.as_ref().is_some_and(|parent| self.may_lead(component, parent)) => None,
+                None if calls_back => None,
                 None => Some(component.queue.admit_nested(call).await?),
             };
             if call.grants.revoked.is_cancelled() {
@@ -107,8 +117,9 @@ impl Runtime {
                 .and_then(|it| it.begin(&task.record(Outcome::Running)));
             // The admission lasts as long as the instance does, even after the reply has gone.
             let work = work(Arc::clone(&program), Arc::clone(call));
+            let held = (admission, turn.clone());
             let admitted = async move {
-                let _admission = admission;
+                let _held = held;
                 work.await
             };
             let outcome = schedule::run(call, admitted).await;
@@ -123,12 +134,14 @@ impl Runtime {
             Some((recording, call)) => recording.end(call, outcome.as_ref().err()).await,
             None => None,
         };
-        let note = report.as_ref().and_then(changes::note);
-        let ending = Ending { call: made.as_deref(), report, note: note.as_deref() };
+        // The turn has been held through any rollback, so that the next call does not see the files before it.
+        let lost = turn.and_then(|turn| turn.note(outcome.is_err()));
+        let notes: Vec<_> = report.as_ref().and_then(changes::note).into_iter().chain(lost).collect();
+        let ending = Ending { call: made.as_deref(), report, notes };
         let outcome = self.finish_call(&task, ending, observation, outcome);
         // Only now that the trail has the call.
         drop(announced);
-        outcome.map(|done| (done, note))
+        outcome
     }
 
     /// Whether a call to `from` may come, directly or through others, to call the component `to`.
@@ -149,4 +162,9 @@ impl Runtime {
         }
         false
     }
+}
+
+fn busy<T>() -> Result<T, Failure> {
+    Err(Cause::Busy
+        .saying("The tool's one instance is in a call, and a call that it may have made cannot wait for it."))
 }

@@ -1,6 +1,7 @@
 //! The ways in which a component can offer tools. Each has a module.
 
 pub mod native;
+pub mod package;
 pub mod plain;
 
 use wasmtime::component::Component;

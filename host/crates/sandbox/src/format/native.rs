@@ -38,7 +38,7 @@ pub fn export(component: &Component, interface: &str, function: &str) -> Option<
     component.get_export_index(Some(&interface), function)
 }
 
-/// Runs one export in a new instance, which never runs again.
+/// Runs one export, in a new instance unless the call has a kept one.
 pub async fn invoke<P, R, T>(
     code: &Launcher,
     call: &Arc<Call>,
@@ -51,13 +51,13 @@ where
     R: ComponentNamedList + Lift + Send + Sync + 'static,
 {
     let function = function.ok_or_else(|| Cause::Unavailable.saying("The component does not export that function."))?;
-    let (mut store, _ticking) = code.start(call);
+    let mut running = code.start(call);
     let run = async {
-        let instance = code.linked.instantiate_async(&mut store).await?;
-        instance.get_typed_func::<P, R>(&mut store, function)?.call_async(&mut store, parameters).await
+        let (instance, store) = running.instance().await?;
+        instance.get_typed_func::<P, R>(&mut *store, function)?.call_async(store, parameters).await
     };
     let outcome = run.await.map(convert);
-    code.finish(store, outcome)
+    running.finish(outcome)
 }
 
 pub fn returned<T>((result,): (Result<T, types::Failure>,)) -> Result<T, Failure> {

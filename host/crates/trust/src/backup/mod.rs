@@ -17,7 +17,8 @@ use toolcrib_model::{Home, Lock};
 
 pub use self::restore::Restore;
 
-const VERSION: u32 = 1;
+/// Version 2 adds components' own folders. A backup with none is still written as version 1.
+const VERSION: u32 = 2;
 const MANIFEST: &str = "toolcrib-backup.json";
 
 /// A writer holds a database for one transaction.
@@ -40,6 +41,8 @@ pub enum Part {
     /// What a component was approved as, or the data that a removed one left.
     Record,
     Database,
+    /// A file in a component's `HOME`, or in that of a removed one.
+    Private,
     Audit,
     Secret,
 }
@@ -47,10 +50,11 @@ pub enum Part {
 impl Part {
     pub fn of(path: &str) -> Option<Self> {
         let parts: Vec<_> = path.split('/').collect();
-        if parts.iter().any(|part| part.is_empty() || part.starts_with('.') || part.contains(['\\', ':'])) {
-            return None;
-        }
+        let is_special = |part: &&str| ["", ".", ".."].contains(part) || (cfg!(windows) && part.contains(['\\', ':']));
         Some(match parts[..] {
+            _ if parts.iter().any(is_special) => return None,
+            ["data", "homes", _, _, ..] | ["data", "removed", _, _, _, ..] => Self::Private,
+            _ if parts.iter().any(|part| part.starts_with('.') || part.contains(['\\', ':'])) => return None,
             ["config.toml"] => Self::Config,
             ["components", _] => Self::Component,
             ["data", "approved", _] | ["data", "removed", _, _] => Self::Record,
@@ -89,7 +93,8 @@ fn write(home: &Home, file: &Path, with_secrets: bool, as_they_are: bool) -> Res
         files.insert(name, (hash(&copy)?, copy));
     }
     let hashes = files.iter().map(|(name, (hash, _))| (name.clone(), hash.clone())).collect();
-    let manifest = Manifest { version: VERSION, created: format!("{:.0}", jiff::Timestamp::now()), files: hashes };
+    let version = if files.keys().any(|name| Part::of(name) == Some(Part::Private)) { VERSION } else { 1 };
+    let manifest = Manifest { version, created: format!("{:.0}", jiff::Timestamp::now()), files: hashes };
 
     let write = || {
         // A temporary file is private to the user.
@@ -127,8 +132,9 @@ fn is_backup(file: &Path) -> bool {
 /// The home's files that a backup may hold.
 fn present(home: &Home) -> Result<Vec<(String, Part)>> {
     let mut found = Vec::from_iter(home.config().exists().then(|| ("config.toml".to_owned(), Part::Config)));
-    let mut folders =
-        ["components", "data", "data/secrets", "data/approved", "data/removed"].map(String::from).to_vec();
+    let mut folders = ["components", "data", "data/secrets", "data/approved", "data/removed", "data/homes"]
+        .map(String::from)
+        .to_vec();
     while let Some(folder) = folders.pop() {
         let entries = match fs::read_dir(home.root().join(&folder)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
@@ -138,7 +144,9 @@ fn present(home: &Home) -> Result<Vec<(String, Part)>> {
             let name = format!("{folder}/{}", path.file_name().unwrap_or_default().to_string_lossy());
             match Part::of(&name) {
                 Some(part) if path.is_file() => found.push((name, part)),
-                _ if folder == "data/removed" && path.is_dir() => folders.push(name),
+                _ if ["data/removed", "data/homes"].iter().any(|top| folder.starts_with(top)) && path.is_dir() => {
+                    folders.push(name)
+                }
                 _ => {}
             }
         }

@@ -61,7 +61,7 @@ impl<'a> Restore<'a> {
 
     /// The components and databases that the home has and the backup does not, which restoring takes away.
     pub fn surplus(&self) -> Result<Vec<String>> {
-        let replaced = |part| matches!(part, Part::Component | Part::Database | Part::Record);
+        let replaced = |part| matches!(part, Part::Component | Part::Database | Part::Record | Part::Private);
         let surplus =
             present(self.home)?.into_iter().filter(|(name, part)| replaced(*part) && !self.unpacked.contains_key(name));
         Ok(surplus.map(|(name, _)| name).collect())

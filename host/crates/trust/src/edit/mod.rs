@@ -5,7 +5,7 @@ pub(crate) mod lists;
 
 use anyhow::{Context, Result, bail};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value, value};
-use toolcrib_model::{Config, Digest, Entry, Form, GrantKey, Lock, Origin, Permission, SecretConfig, disk};
+use toolcrib_model::{Config, Digest, Entry, Form, GrantKey, Lock, Origin, Permission, Placement, SecretConfig, disk};
 use toolcrib_runtime::{Host, Policy};
 
 use super::Configured;
@@ -40,6 +40,11 @@ impl<'a> Edit<'a> {
 
     pub fn pin(&mut self, digest: &Digest) {
         set(self.table(), "sha256", digest.as_str().into());
+    }
+
+    /// Gives it a private folder, unless the operator has said otherwise.
+    pub fn give_home(&mut self) {
+        self.table().entry("home").or_insert(value(true));
     }
 
     pub fn unpin(&mut self) {
@@ -190,7 +195,8 @@ fn set(table: &mut dyn TableLike, key: &str, mut new: Value) {
 fn insert_header(table: &mut dyn TableLike, secret: &SecretConfig) {
     let mut entry = Table::new();
     entry["origin"] = value(secret.origin.to_string());
-    entry["header"] = value(&secret.header);
+    let (key, name) = placement(secret);
+    entry[key] = value(name);
     entry["value"] = value(&secret.value);
     if secret.optional {
         entry["optional"] = value(true);
@@ -207,12 +213,19 @@ fn insert_header(table: &mut dyn TableLike, secret: &SecretConfig) {
     }
 }
 
+fn placement(secret: &SecretConfig) -> (&'static str, &str) {
+    match secret.placement() {
+        Placement::Header(name) => ("header", name),
+        Placement::Env(name) => ("env", name),
+    }
+}
+
 /// Returns whether none is left.
 fn remove_header(item: &mut Item, secret: &SecretConfig) -> bool {
     let is_it = |entry: &dyn TableLike| {
         let text = |key| entry.get(key).and_then(Item::as_str).unwrap_or_default();
-        text("origin").parse::<Origin>().as_ref() == Ok(&secret.origin)
-            && text("header").eq_ignore_ascii_case(&secret.header)
+        let (key, name) = placement(secret);
+        text("origin").parse::<Origin>().as_ref() == Ok(&secret.origin) && text(key).eq_ignore_ascii_case(name)
     };
     match item {
         Item::ArrayOfTables(entries) => {

@@ -47,7 +47,7 @@ pub async fn fetch(reference: &Reference, config: &Config, meter: Meter<'_>) -> 
     };
     let policy = policy.map(|bytes| PolicyFile::new("its policy layer".into(), bytes)).transpose()?;
     let pinned = if reference.digest().is_some() { String::new() } else { format!("@{digest}") };
-    Ok(Fetched { bytes, origin: format!("oci://{reference}{pinned}"), policy })
+    Ok(Fetched::new(bytes, format!("oci://{reference}{pinned}"), policy))
 }
 
 /// What `oras push` makes of a file when it is given no media type.

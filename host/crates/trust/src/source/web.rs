@@ -17,7 +17,7 @@ const MAX_REDIRECTS: usize = 10;
 pub async fn fetch(url: &Url, config: &Config, meter: Meter<'_>) -> Result<Fetched> {
     let (client, origin) = (client(url, config)?, without_credentials(url));
     let bytes = get(&client, url, LARGEST_FILE, meter).await.with_context(|| format!("cannot download {origin}"))?;
-    Ok(Fetched { bytes, origin, policy: policy(&client, url).await })
+    Ok(Fetched::new(bytes, origin, policy(&client, url).await))
 }
 
 /// Servers answer for a missing file in too many ways to tell them apart, so any failure means none.

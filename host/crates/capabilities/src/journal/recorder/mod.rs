@@ -57,6 +57,12 @@ impl Tracked {
         Self { path, moves_seen: Recorder::of(call).map_or(0, |recorder| recorder.state.lock().moves.len()) }
     }
 
+    /// Takes in the last moves of a call that has ended, so that the next call's can be followed.
+    pub fn end_call(&mut self, call: &Call) {
+        self.now(call);
+        self.moves_seen = 0;
+    }
+
     pub fn now(&mut self, call: &Call) -> &Path {
         if let Some(recorder) = Recorder::of(call) {
             let moves = &recorder.state.lock().moves;

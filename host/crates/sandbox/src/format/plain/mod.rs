@@ -61,17 +61,18 @@ impl Exports {
         let function = self.functions.iter().find(|function| function.tool == tool);
         let function = function.ok_or_else(|| Cause::Unavailable.saying("The component has no such function."))?;
         let (parameters, mut results) = function.prepare(arguments)?;
-        let (mut store, _ticking) = code.start(call);
+        let mut running = code.start(call);
         let run = async {
-            let instance = code.linked.instantiate_async(&mut store).await?;
-            let function = instance.get_func(&mut store, function.index).expect("the index is this component's");
-            function.call_async(&mut store, &parameters, &mut results).await
+            let (instance, store) = running.instance().await?;
+            let function = instance.get_func(&mut *store, function.index).expect("the index is this component's");
+            function.call_async(store, &parameters, &mut results).await
         };
         match run.await {
             // Once there is a result, only the guest's tidying up can have failed, in memory that is about to go.
             // componentize-js 0.19 often does there, after `fetch`, by freeing a buffer twice.
-            Err(error) if results.iter().all(|place| *place == UNFILLED) => code.finish(store, Err(error)),
-            _ => code.finish(store, Ok(outcome(results.pop()))),
+            Err(error) if results.iter().all(|place| *place == UNFILLED) => running.finish(Err(error)),
+            Err(_) => running.never_again().finish(Ok(outcome(results.pop()))),
+            Ok(()) => running.finish(Ok(outcome(results.pop()))),
         }
     }
 
