@@ -14,7 +14,9 @@ const FILES_HOOK: &str = "import * as realFiles from '__wasm_rquickjs_builtin/fs
                           const native = globalThis.__toolcrib_files ??= { ...realFiles };";
 
 /// A file, a text that it has once, and what replaces that.
-const HOOKS: [(&str, &str, &str); 4] = [
+const HOOKS: [(&str, &str, &str); 5] = [
+    // As in Node, and unlike a browser, a redirect that is not followed can be read.
+    ("builtin/http.rs", "self.redirect_policy == RedirectPolicy::Manual && is_supported_redirection", "false"),
     (
         "internal/module_loading.rs",
         "rt.set_loader(resolver, loader)",
@@ -30,6 +32,9 @@ const HOOKS: [(&str, &str, &str); 4] = [
     ("builtin/fs_promises.js", FILES_IMPORT, FILES_HOOK),
 ];
 
+/// These use a global `require`, which the bridge removes because an ES module must not have one.
+const REQUIRING: [&str; 4] = ["events.js", "fs.js", "fs_promises.js", "internal/fs/utils.js"];
+
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let runtime = out.join("runtime");
@@ -38,6 +43,11 @@ fn main() {
         let source = fs::read_to_string(runtime.join(file)).expect("the runtime has this file");
         assert_eq!(source.matches(old).count(), 1, "{file} has changed, and its hook needs adjusting");
         fs::write(runtime.join(file), source.replace(old, new)).expect("OUT_DIR is writable");
+    }
+    for file in REQUIRING.map(|file| runtime.join("builtin").join(file)) {
+        let source = fs::read_to_string(&file).expect("the runtime has this file").replace("globalThis.require(", "require(");
+        let own_require = "\nfunction require(name) { return (globalThis.__toolcrib_require ?? globalThis.require)(name); }";
+        fs::write(&file, source + own_require).expect("OUT_DIR is writable");
     }
     let modules = ["builtin/mod.rs", "internal/mod.rs", "modules/mod.rs", "wrappers.rs"].map(|file| {
         let name = file.split(['/', '.']).next().expect("a split has a first part");

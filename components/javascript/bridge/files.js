@@ -11,7 +11,8 @@ const WRITTEN = `${HOME}/.package`;
 const OPEN_TO_WRITE = 0b11;
 
 /** What libraries look at to learn about the system, or to find a project. Asking the host would only record denials. */
-const SYSTEM_PROBE = /^\/(proc|sys)\/|^\/(\.dockerenv|run\/\.containerenv|etc\/(os-release|machine-id)|usr\/bin\/ldd)$/;
+const SYSTEM_PROBE =
+  /^\/(proc|sys)\/|^\/(\.dockerenv|run\/(\.containerenv|WSL)|(etc|usr\/lib|var\/lib\/dbus)\/(\w+-release|machine-id|wsl\.conf)|usr\/bin\/ldd)$/;
 const PROJECT_PROBE = /^(package\.json|node_modules|\.env(\..+)?|\.git)$/;
 
 function isProbe(path) {

@@ -58,6 +58,11 @@ const replacements = {
   stderr: output(2, printError),
   exitCode: undefined,
   exit,
+  getActiveResourcesInfo: () => [],
+  loadEnvFile(path = ".env") {
+    const text = process.getBuiltinModule("fs").readFileSync(path, "utf8");
+    for (const [name, value] of Object.entries(process.getBuiltinModule("util").parseEnv(text))) process.env[name] ??= value;
+  },
 };
 for (const [name, value] of Object.entries(replacements)) {
   Object.defineProperty(process, name, { value, writable: true, configurable: true, enumerable: true });

@@ -6,7 +6,7 @@ const GRACE_MS = 500;
 const unanswered = new Set();
 const cancellers = [];
 
-function track(answered, cancel) {
+export function track(answered, cancel) {
   const forget = () => void unanswered.delete(settled);
   const settled = answered.then(forget, forget);
   unanswered.add(settled);
@@ -22,24 +22,7 @@ export async function finishRequests() {
   for (const cancel of cancellers.splice(0)) cancel();
 }
 
-const nativeFetch = globalThis.fetch;
-
-globalThis.fetch = function fetch(resource, options) {
-  const [ours, theirs] = [new AbortController(), options?.signal ?? resource?.signal];
-  const given = { ...options, signal: theirs ? AbortSignal.any([theirs, ours.signal]) : ours.signal };
-  if (given.headers) {
-    // The engine's fetch does not decompress.
-    given.headers = new Headers(given.headers);
-    given.headers.delete("accept-encoding");
-  }
-  const response = nativeFetch(resource instanceof URL ? resource.href : resource, given).catch((cause) => {
-    throw given.signal.aborted || cause instanceof TypeError ? cause : new TypeError("fetch failed", { cause });
-  });
-  track(response, () => ours.abort());
-  return response;
-};
-
-/** Does the same for `node:http` and `node:https`. */
+/** Tracks the requests of `node:http` and `node:https`. */
 export function trackClientRequests({ ClientRequest: { prototype } }) {
   const { end } = prototype;
   prototype.end = function (...args) {

@@ -42,7 +42,7 @@ async function forward(method, params, convert) {
 export function call(name, args) {
   return forward("tools/call", { name: ownName(name), arguments: JSON.parse(args) }, (result) => {
     const { content = [], structuredContent, isError } = result;
-    const isText = (block) => block.type === "text" && typeof block.text === "string";
+    const isText = (block) => block.type === "text" && typeof block.text === "string" && (isError || !block.annotations);
     const blocks = content.map((block) => [isText(block), isText(block) ? block.text.toWellFormed() : JSON.stringify(block)]);
     const structured = structuredContent ? JSON.stringify(structuredContent) : undefined;
     if (!isError) return { value: [blocks, structured] };

@@ -40,6 +40,9 @@ pub struct Description {
     /// It may answer as if all were well after a denial, so the host adds its denials to successful results too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub hides_denials: bool,
+    /// Its content blocks say all that its structured content does, so the host adds no JSON text to them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub complete_content: bool,
     /// Installing it turns on its `home` setting.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub home: bool,

@@ -44,11 +44,12 @@ pub fn check(tool: &Tool, output: &ToolOutput) -> Result<Option<Value>, Failure>
 /// Shapes a result for clients, some of which show only the content, and some only the structured content.
 pub fn for_client(tool: &Tool, mut output: ToolOutput) -> Result<Output, Failure> {
     let has = |wanted: fn(&Content) -> bool| output.content.iter().any(wanted);
-    let has_text = has(|block| matches!(block, Content::Text(_)));
+    let is_complete = has(|block| matches!(block, Content::Text(_)))
+        || (tool.component.description.complete_content && has(|_| true));
     // Those that prefer structured content would never show the picture.
     let hides_media =
         has(|block| matches!(block, Content::Image(_) | Content::Audio(_))) && tool.described().output_schema.is_none();
-    if let (Some(json), false) = (&output.structured, has_text) {
+    if let (Some(json), false) = (&output.structured, is_complete) {
         output.content.insert(0, Content::Text(json.clone()));
     }
     output.structured.take_if(|_| hides_media);

@@ -43,7 +43,7 @@ pub fn of_server(
     );
     description["skipped"] = json!(skipped);
     description["grants"] = grants;
-    for switch in ["keepInstance", "hidesDenials", "home"] {
+    for switch in ["keepInstance", "hidesDenials", "completeContent", "home"] {
         description[switch] = true.into();
     }
     Ok(description)

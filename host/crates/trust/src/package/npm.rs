@@ -117,25 +117,27 @@ pub(crate) async fn download(spec: &Spec, bin: Option<String>, folder: &Path) ->
     let own_files = ["package.json", "no-programs.cjs", "package-lock.json"].map(|name| folder.join(name));
     fs::write(&own_files[0], wanted.to_string()).and_then(|()| fs::write(&own_files[1], NO_PROGRAMS))?;
 
-    // In two steps, so that the tree is known before any of it is unpacked.
+    // In two steps, so that the tree is checked before any of it is unpacked. `npm ci` refuses some of npm's own lock files.
     npm(folder, &["install", "--package-lock-only"]).await?;
-    let Lockfile { mut packages } =
-        serde_json::from_slice(&fs::read(&own_files[2])?).context("it needs npm 9 or later")?;
-    packages.remove("");
-    if let Some((path, _)) = packages.iter().find(|(_, locked)| locked.integrity.is_empty() && !locked.in_bundle) {
-        let name = path.rsplit("node_modules/").next().unwrap_or_default();
-        bail!(
-            "its dependency `{}` does not come from a registry with a checksum, so it cannot be verified",
-            text::one_line(name)
-        );
-    }
-    npm(folder, &["ci"]).await?;
+    verifiable_tree(&own_files[2])?;
+    npm(folder, &["install"]).await?;
+    let mut packages = verifiable_tree(&own_files[2])?;
 
     own_files.iter().try_for_each(fs::remove_file)?;
     packages.retain(|path, _| folder.join(path).exists());
     let tree =
         packages.into_iter().map(|(path, Locked { version, integrity, .. })| (path, format!("{version} {integrity}")));
     Ok(NpmRelease { name: spec.name.clone(), requested: spec.version.clone(), bin, tree: tree.collect() })
+}
+
+fn verifiable_tree(lockfile: &Path) -> Result<BTreeMap<String, Locked>> {
+    let Lockfile { mut packages } = serde_json::from_slice(&fs::read(lockfile)?).context("it needs npm 9 or later")?;
+    packages.remove("");
+    if let Some((path, _)) = packages.iter().find(|(_, locked)| locked.integrity.is_empty() && !locked.in_bundle) {
+        let name = text::one_line(path.rsplit("node_modules/").next().unwrap_or_default());
+        bail!("its dependency `{name}` does not come from a registry with a checksum, so it cannot be verified");
+    }
+    Ok(packages)
 }
 
 async fn npm(folder: &Path, arguments: &[&str]) -> Result<()> {
