@@ -1,5 +1,6 @@
 // An MCP client for the server, which runs in this same instance and believes that it is on stdin and stdout.
 
+import { noteStarted } from "./files.js";
 import { fail, host, start } from "./host.js";
 import { runMain } from "./modules.js";
 import { readOutput } from "./process.js";
@@ -82,6 +83,7 @@ async function initialize() {
   isReady = true;
   // Servers add tools once they know the client, and must have done so before the first request.
   await new Promise(setImmediate);
+  noteStarted();
   return result;
 }
 

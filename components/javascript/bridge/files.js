@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 
-import { ROOT, host } from "./host.js";
+import { ROOT, host, start } from "./host.js";
 
 const native = globalThis.__toolcrib_files;
 const real = { ...native };
@@ -15,10 +15,25 @@ const SYSTEM_PROBE =
   /^\/(proc|sys)\/|^\/(\.dockerenv|run\/(\.containerenv|WSL)|(etc|usr\/lib|var\/lib\/dbus)\/(\w+-release|machine-id|wsl\.conf)|usr\/bin\/ldd)$/;
 const PROJECT_PROBE = /^(package\.json|node_modules|\.env(\..+)?|\.git)$/;
 
+const SYSTEM_FOLDER = /^\/(bin|dev|etc|lib|opt|run|usr|var)(\/|$)/;
+
+const isWithin = (path, folder) => `${path}/`.startsWith(`${folder}/`);
+const isGranted = (path) => host.folders.some((folder) => folder !== "/" && isWithin(path, folder));
+const isAboveHome = (path) => path === "/" || (path !== HOME && isWithin(HOME, path));
+/** A path that the operator gave is no probe, and its denial should name the grant. */
+const operatorsText = [...start.args, ...Object.values(process.env)].join("\0");
+
+let isStarting = start.protocol === "stdio";
+
+/** From now on, a system folder may be what a tool was asked to read. */
+export function noteStarted() {
+  isStarting = false;
+}
+
 function isProbe(path) {
-  const folder = posix.dirname(path);
-  const isAboveHome = folder === "/" || HOME?.startsWith(`${folder}/`);
-  return SYSTEM_PROBE.test(path) || (isAboveHome && PROJECT_PROBE.test(posix.basename(path)));
+  const isProjects = isAboveHome(posix.dirname(path)) && PROJECT_PROBE.test(posix.basename(path));
+  const isSystems = SYSTEM_PROBE.test(path) || (isStarting && SYSTEM_FOLDER.test(path) && !operatorsText.includes(path));
+  return (isProjects || isSystems) && !isGranted(path);
 }
 
 /** The path in the archive, if the path is within the package. */
@@ -42,11 +57,15 @@ function stat(name) {
   return { stat: { ...fixed, ...times, ...kind, size } };
 }
 
+const EMPTY_FOLDER = { fs_stat: stat(""), fs_lstat: stat(""), fs_exists: true, fs_readdir: { entries: [] } };
+
 /** Replaces a function that only reads. `read` answers for the archive, and `absent` for what is not there. */
 function reading(name, syscall, read, absent = (error) => ({ error })) {
   native[name] = (given, ...rest) => {
     const path = posix.resolve(given);
     const inside = packaged(path);
+    // Libraries walk up from their own folder, or from the working directory, to find a project.
+    if (isStarting && isAboveHome(path) && name in EMPTY_FOLDER) return EMPTY_FOLDER[name];
     if (inside === undefined) return isProbe(path) ? absent(missing(syscall, given)) : real[name](given, ...rest);
     if (!host.isFolder(inside) && wasWritten(inside)) return real[name](`${WRITTEN}/${inside}`, ...rest);
     return (exists(inside) ? read(inside, ...rest) : undefined) ?? absent(missing(syscall, given));

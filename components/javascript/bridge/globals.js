@@ -54,6 +54,10 @@ Object.assign(globalThis, {
   navigator: { userAgent: "Node.js/22", platform: "linux", language: "en-US", languages: ["en-US"], hardwareConcurrency: 1 },
 });
 
+// Libraries that find these take themselves to be in a browser.
+delete globalThis.XMLHttpRequest;
+delete globalThis.self;
+
 for (const name of ["PerformanceEntry", "PerformanceObserver"]) {
   Object.defineProperty(globalThis, name, { configurable: true, get: () => builtin("perf_hooks")[name] });
 }

@@ -10,6 +10,18 @@ export function fetch(resource, options) {
 }
 
 export class Dispatcher extends EventEmitter {
+  #origin;
+
+  /** A pool or a client is given its origin first. */
+  constructor(origin) {
+    super();
+    this.#origin = origin;
+  }
+
+  request({ origin = this.#origin, path, ...options }) {
+    return request(new URL(path, origin), options);
+  }
+
   compose() {
     return this;
   }
@@ -30,6 +42,7 @@ export {
 
 export const getGlobalDispatcher = () => new Dispatcher();
 export function setGlobalDispatcher() {}
+export const buildConnector = () => () => {};
 
 const passOn = () => (dispatch) => dispatch;
 export const interceptors = { decompress: passOn, dns: passOn, redirect: passOn, retry: passOn };
@@ -40,7 +53,7 @@ export async function request(address, { query, ...options } = {}) {
   for (const [name, value] of Object.entries(query ?? {})) url.searchParams.append(name, value);
   const response = await fetch(url, { ...options, redirect: "manual" });
   const bytes = Buffer.from(await response.arrayBuffer());
-  const body = Object.assign(Readable.from([bytes]), {
+  const body = Object.assign(Readable.from([bytes], { objectMode: false }), {
     arrayBuffer: async () => new Uint8Array(bytes).buffer,
     text: async () => bytes.toString(),
     json: async () => JSON.parse(bytes.toString()),

@@ -26,6 +26,8 @@ EXPECTED_DIFFERENCES = [
     r"permissions: \d+|H4sIAAAAAAAA.",
     # The client's name, the working directory, and the component's name before a URI's scheme.
     rf"mcp-(bench|toolcrib)@|{HOME.resolve()}/data/homes/\w+|{NODE_HOME}|(everything\+)?demo:",
+    # The same number.
+    r'(?<="priority": 1)(\.0)?',
     # Each engine has its own words for a server's own TypeError.
     r'(?<=\\"TypeError\\",\\"message\\":)[^}]*',
 ]

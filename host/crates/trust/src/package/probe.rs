@@ -113,9 +113,15 @@ fn explain(failure: &Failure, denials: &[Denial]) -> String {
         .split_once("\n\n")
         .filter(|_| failure.cause != Cause::OutOfMemory)
         .map_or(&*failure.message, |it| it.1);
-    let mut explained = format!("{what}:\n| {}", text::shorten(printed.trim(), 1500).replace('\n', "\n| "));
+    let mut lines: Vec<_> = printed.lines().filter(|line| !line.trim_start().starts_with("at ") && *line != "Its stderr:").collect();
+    // A stack trace repeats its error.
+    lines.dedup_by(|next, earlier| earlier.ends_with(*next));
+    let mut explained = format!("{what}:\n| {}", text::shorten(lines.join("\n").trim(), 1500).replace('\n', "\n| "));
     for denial in denials.iter().take(3) {
         explained += &format!("\nWhile it is being installed, it {}.", denial.reason());
+    }
+    if denials.iter().any(|denial| denial.access.name == "net") {
+        explained += "\nA server that needs the network before it lists its tools cannot be installed.";
     }
     explained + "\nIf it lacks a setting, add `--env NAME=VALUE`; if it lacks an argument, put that after `--`."
 }
