@@ -2,6 +2,7 @@
 
 mod form;
 pub mod reply;
+mod rows;
 mod screen;
 
 use std::ffi::OsString;

@@ -21,7 +21,9 @@ pub fn print_text(reply: &Reply) -> Result<()> {
     // Only the tool's own data is laid out. A file that happens to hold JSON is shown as it is.
     let is_data = |json: &&Value| reply.structured().is_none_or(|structured| structured == *json) && json.is_object();
     match (json.as_ref().filter(is_data), terminal::width()) {
-        (Some(data), Some(width)) => terminal::print(outline(data, width).join("\n")),
+        (Some(data), Some(width)) => {
+            terminal::print(super::rows::lay_out(data, width).unwrap_or_else(|| outline(data, width)).join("\n"))
+        }
         _ if text.is_empty() => Ok(()),
         _ => {
             let safe = |piece: &str| match json {
