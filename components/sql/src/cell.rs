@@ -17,6 +17,9 @@ pub enum Cell {
     Number(#[schemars(with = "f64")] toolcrib_sdk::serde_json::Number),
     Text(String),
     Labelled(Box<Labelled>),
+    // Only PostgreSQL has these two.
+    Boolean(bool),
+    Array(Vec<toolcrib_sdk::Value>),
 }
 
 /// A value that JSON cannot hold, or that was cut.

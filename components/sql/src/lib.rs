@@ -1,56 +1,59 @@
-//! `query_sql` and `describe_database`. The host runs SQLite, and it alone keeps queries read-only
-//! and within the deadline: nothing here inspects SQL to decide what is allowed.
+//! `query_sql` and `describe_database`. The host runs SQLite and talks to the servers, and it alone keeps queries
+//! read-only and within the deadline: nothing here inspects SQL to decide what is allowed.
 
 mod advice;
+mod catalog;
 mod cell;
+mod files;
+mod host;
 mod names;
 mod overview;
 mod page;
 mod parameters;
+mod query;
 mod resources;
 mod schema;
+mod server_values;
 mod source;
+mod workspace;
 
-use toolcrib_sdk::{Result, component, context, tool};
+use toolcrib_sdk::{Result, component, tool};
 
 use overview::Overview;
 use page::Page;
 use parameters::Arguments;
-use source::Source;
 
-/// Runs one read-only SQL statement, in the SQLite dialect, on a SQLite database. Use
-/// describe_database first to learn its tables.
+/// Runs one read-only SQL statement on files, or on a SQLite, PostgreSQL or MySQL database in its own dialect.
+/// describe_database gives the tables and the dialect.
+///
+/// A quoted path to a CSV, TSV, JSON, JSON Lines, Parquet or spreadsheet file is a SQLite table:
+/// `FROM 'orders.csv' JOIN 'book.xlsx?sheet=Prices' USING (item)`. SQLite also has median, percentile(x, 90),
+/// stddev and REGEXP.
 ///
 /// Returns up to 1,000 rows or 40,000 characters at a time, so aggregate in SQL where you can.
-/// Integers beyond ±(2^53 - 1) and infinities arrive as strings. Blobs, text that is not UTF-8 and
-/// values cut for length arrive as objects with a `type`. Limits: 64 MiB for a value, 1 GiB for a sort.
+/// Numbers that JavaScript would round arrive as strings. Blobs, text that is not UTF-8 and
+/// values cut for length arrive as objects with a `type`. Read the `note`: it says what was assumed.
 #[tool(read_only, title = "Query SQL")]
 fn query_sql(
     /// One statement, such as `SELECT name FROM pets WHERE age > ? ORDER BY name`.
     #[schemars(length(min = 1, max = 100_000))]
     query: String,
     /// A configured database's name, or a SQLite file's path in the workspace. Optional when there is
-    /// only one.
+    /// only one, or the query reads only files.
     #[schemars(length(min = 1, max = 4096))]
     database: Option<String>,
-    /// An array of values for `?`, or an object of values for `:name`.
+    /// An array of values for `?` (`$1` in PostgreSQL), or for SQLite an object of values for `:name`.
     parameters: Option<Arguments>,
     /// How many rows to skip: the last result's `next_offset`. The query runs again, so give it an
     /// ORDER BY.
     #[schemars(range(max = 1_000_000_000))]
     offset: Option<u32>,
 ) -> Result<Page> {
-    let parameters = parameters::bind(parameters)?;
-    let source = Source::open(database.as_deref())?;
-    let (offset, nested) = (offset.unwrap_or(0).into(), context::is_nested());
-    let rows = source.database.page(&query, &parameters, page::window(offset, nested));
-    let rows = rows.map_err(|error| advice::explain(&error, &query, &source))?;
-    let page = if nested { page::whole(rows)? } else { page::piece(rows, offset)? };
-    Ok(Page { database: source.name, ..page })
+    query::run(&query, database.as_deref(), parameters, offset.unwrap_or(0).into())
 }
 
-/// Lists a SQLite database's tables and views with their columns, keys, indexes and row counts. With
-/// no `database`, also lists the databases that there are. To read rows use query_sql.
+/// Gives a database's dialect and its tables and views with their columns, keys, indexes and row counts, or a table
+/// file's columns. With no `database`, also lists the databases and table files. To read rows use query_sql.
 ///
 /// Returns up to 40,000 characters at a time.
 #[tool(read_only)]
@@ -59,7 +62,7 @@ fn describe_database(
     /// only one.
     #[schemars(length(min = 1, max = 4096))]
     database: Option<String>,
-    /// Describe this table or view alone, with the statement that created it.
+    /// Describe this alone: a table or view, with the statement that created it, or a table file's path.
     #[schemars(length(min = 1, max = 1000))]
     table: Option<String>,
     /// How many tables to skip: the last result's `next_offset`.

@@ -28,7 +28,7 @@ pub struct Page {
     pub truncated: bool,
     /// The `offset` of the next rows, when there are more.
     pub next_offset: Option<u64>,
-    /// How to get what was left out, and which numbers were sent as strings.
+    /// How to get what was left out, which numbers were sent as strings, and what was assumed about a file.
     pub note: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! JSON arguments as SQLite values.
+//! JSON arguments as SQL values.
 
 use std::borrow::Cow;
 
@@ -7,6 +7,9 @@ use toolcrib_sdk::database::{Parameters, Value};
 use toolcrib_sdk::schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use toolcrib_sdk::serde::Deserialize;
 use toolcrib_sdk::{Result, Value as Json, fail, json};
+
+use crate::host::Dialect;
+use crate::server_values::array_literal;
 
 /// SQLite's own limit.
 const MAX_PARAMETERS: usize = 32_766;
@@ -35,7 +38,14 @@ impl JsonSchema for Arguments {
     }
 }
 
-pub fn bind(arguments: Option<Arguments>) -> Result<Parameters> {
+pub fn bind(arguments: Option<Arguments>, dialect: Dialect) -> Result<Parameters> {
+    let value = |place: &str, json: Json| match dialect {
+        Dialect::Postgresql if json.is_array() => Ok(array_literal(&json).into()),
+        Dialect::Mysql if json.is_array() => {
+            fail!("`{place}` is a list, and a parameter is one value. Write `IN (?, ?)`.")
+        }
+        _ => value(place, json),
+    };
     Ok(match arguments.map_or(json!([]), |arguments| arguments.0) {
         Json::Array(values) => {
             let convert = |(at, json)| value(&format!("parameters[{at}]"), json);
@@ -95,7 +105,7 @@ mod tests {
                 Value::RawText(bytes),
             ];
             let cells: Vec<_> = values.iter().cloned().map(cell::whole).collect();
-            prop_assert_eq!(bind(Some(Arguments(json!(cells)))), Ok(Parameters::Positional(values)));
+            prop_assert_eq!(bind(Some(Arguments(json!(cells))), Dialect::Sqlite), Ok(Parameters::Positional(values)));
         }
     }
 
@@ -108,7 +118,7 @@ mod tests {
             (json!([{"base64": "?"}]), "not valid base64"),
             (json!([{"base64": "AA==", "truncated": true}]), "only the start"),
         ] {
-            let error = bind(Some(Arguments(arguments))).unwrap_err();
+            let error = bind(Some(Arguments(arguments)), Dialect::Sqlite).unwrap_err();
             assert!(error.message().contains(reason), "{}", error.message());
         }
     }

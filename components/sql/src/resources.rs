@@ -10,7 +10,7 @@ use crate::source::{self, Source};
 /// Fits the default limit on a result even if every byte needs a six-byte escape.
 const MAX_BYTES: usize = 150_000;
 
-/// The CREATE statements of a SQLite database, by its configured name or its path in the workspace.
+/// The CREATE statements of a database, by its configured name or its path in the workspace.
 #[resource(
     uri = "sql://schema/{+database}",
     title = "Database schema",
@@ -22,9 +22,9 @@ pub fn database_schema(database: String) -> Result<Option<String>> {
     if source::is_missing(&database) {
         return Ok(None);
     }
-    let Source { name, database } = Source::open(Some(&database))?;
+    let source = Source::open(Some(&database))?;
     let mut script = String::new();
-    for statement in schema::statements(&database).map_err(|error| source::unreadable(&name, &error))? {
+    for statement in schema::statements(&source).map_err(|error| source::unreadable(&source.name, &error))? {
         if script.len() + statement.len() > MAX_BYTES {
             script += "-- Cut here. describe_database has the rest.\n";
             break;

@@ -26,7 +26,7 @@ impl<const REVOKING: bool> clap::Args for GrantFlags<REVOKING> {
                 Form::List(value_name) => flag.value_name(value_name),
                 Form::Folders { .. } => flag.value_name("DIR"),
                 _ if REVOKING => flag.value_name("NAME"),
-                Form::Files => flag.value_name("NAME=FILE"),
+                Form::Files => flag.value_name("NAME=FILE|URL"),
                 Form::Settings => flag
                     .value_name("NAME[=VALUE]")
                     .help(format!("{}. NAME alone gives it the value of the secret of that name", key.help)),
@@ -57,12 +57,16 @@ pub fn permission(key: &'static GrantKey, text: &str) -> Result<Permission> {
     Ok(match (key.form, text.split_once('=')) {
         (Form::Switch, _) => Permission { key, entry: Entry::On },
         (Form::Folders { .. }, _) => Permission::value(key, for_config(text)?),
+        (Form::Files, Some((name, url)))
+            if toolcrib_capabilities::is_url(url) && !toolcrib_capabilities::is_url(name) =>
+        {
+            let checked = toolcrib_capabilities::database::check_url(url);
+            checked.map_err(|reason| usage(format!("{reason}. Nothing was granted")))?;
+            Permission::named(key, name, url)
+        }
         // The URL is not repeated, since it may hold a password.
         (Form::Files, _) if toolcrib_capabilities::is_url(text) => {
-            return Err(usage(format!(
-                "--{} takes the path of a SQLite file, and not a URL; nothing was granted",
-                key.name
-            )));
+            return Err(usage(format!("write --{} NAME=URL", key.name)));
         }
         (Form::Files, Some((name, path))) => Permission::named(key, name, &for_config(path)?),
         (Form::Files, None) => return Err(usage(format!("write --{} NAME=FILE", key.name))),

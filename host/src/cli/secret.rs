@@ -131,7 +131,10 @@ fn remove(host: &Host, name: &str) -> Result<()> {
     terminal::status("Removed", name);
     for (component, used) in uses(host) {
         if used.secrets().iter().any(|secret| secret.name == name && !secret.optional) {
-            terminal::warning(format!("`{component}` is disabled without it"));
+            terminal::warning(match used.key.form {
+                toolcrib_model::Form::Files => format!("`{component}` loses the database {} without it", used.target()),
+                _ => format!("`{component}` is disabled without it"),
+            });
         }
     }
     Ok(())

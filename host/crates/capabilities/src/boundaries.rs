@@ -121,11 +121,6 @@ impl Boundaries {
 
     /// The real path of a file that may be read, or why it is refused.
     pub fn file(&self, entry: &Path) -> Result<PathBuf, PathError> {
-        if is_url(&entry.to_string_lossy()) {
-            return Err(PathError::Unavailable(
-                "`databases` takes paths of SQLite files, and one entry is a URL".into(),
-            ));
-        }
         self.check(&self.absolute(entry)?, false)
     }
 

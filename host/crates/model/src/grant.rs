@@ -33,7 +33,7 @@ pub enum Form {
     Folders {
         writable: bool,
     },
-    /// A table of names and files.
+    /// A table of names and databases: files, or URLs whose password is a secret.
     Files,
     /// A table of names and values, which may draw on secrets.
     Settings,

@@ -36,7 +36,9 @@ impl Permission {
     pub fn target(&self) -> String {
         match &self.entry {
             Entry::On => String::new(),
-            Entry::Named { name, value } if self.key.form == Form::Files => format!("{name}={value}"),
+            Entry::Named { name, value } if self.key.form == Form::Files => {
+                format!("{name}={}", without_password(value))
+            }
             Entry::Value(name) | Entry::Named { name, .. } => name.clone(),
             Entry::Header(secret) => secret.origin.to_string(),
         }
@@ -46,6 +48,7 @@ impl Permission {
     pub fn secrets(&self) -> Vec<Reference<'_>> {
         match &self.entry {
             Entry::Named { value, .. } if self.key.form == Form::Settings => secrets::references(value),
+            Entry::Named { value, .. } if value.contains("://") => secrets::references(value),
             Entry::Header(SecretConfig { value, optional, .. }) => {
                 let mut references = secrets::references(value);
                 references.iter_mut().for_each(|reference| reference.optional |= optional);
@@ -91,6 +94,18 @@ impl Permission {
     pub fn to_json(&self) -> Value {
         let secrets: Vec<_> = self.secrets().iter().map(|reference| reference.name).collect();
         json!({"key": self.key.name, "target": self.target(), "secrets": secrets, "text": self.to_string()})
+    }
+}
+
+/// A database's path or URL, cut short if a password was written into it in place of `${NAME}`.
+fn without_password(database: &str) -> String {
+    let Some((scheme, rest)) = database.split_once("://") else { return database.into() };
+    let password = rest.rsplit_once('@').and_then(|(login, _)| login.split_once(':')).map(|(_, password)| password);
+    let is_reference = |text: &str| text.starts_with("${") && text.ends_with('}') && !text.contains(':');
+    if password.is_none_or(is_reference) && !rest.contains("password=") {
+        database.into()
+    } else {
+        format!("{scheme}://…")
     }
 }
 

@@ -79,6 +79,9 @@ impl<'a> Assessor<'a> {
             (Form::Folders { writable }, Entry::Value(path)) => {
                 self.boundaries.folders(path.as_ref(), writable).map(drop).map_err(|error| error.to_string())
             }
+            (Form::Files, Entry::Named { value, .. }) if toolcrib_capabilities::is_url(value) => {
+                toolcrib_capabilities::database::check_url(value)
+            }
             (Form::Files, Entry::Named { value, .. }) => {
                 self.boundaries.file(value.as_ref()).map(drop).map_err(|error| error.to_string())
             }
@@ -90,6 +93,7 @@ impl<'a> Assessor<'a> {
         let destination = permission.target();
         let fate = match permission.entry {
             Entry::Header(_) => format!("send it to {destination}"),
+            _ if permission.key.form == Form::Files => format!("log in with it to {destination}"),
             _ => "give this component its value".to_owned(),
         };
         permission.secrets().iter().find_map(|secret| {

@@ -1,7 +1,7 @@
 //! The config, and each component with its grants.
 
 use toolcrib_capabilities::calls::CALLS;
-use toolcrib_capabilities::database::DATABASES;
+use toolcrib_capabilities::database::{DATABASES, Databases};
 use toolcrib_capabilities::folders::Folders;
 use toolcrib_model::{Home, expand_tilde, text};
 use toolcrib_runtime::{Catalog, Component, Snapshot};
@@ -27,6 +27,11 @@ pub async fn check(report: &mut Report, home: &Home, catalog: &Catalog) {
             report.error(name, error, format!("install it again, or run `toolcrib remove {name}`"));
         }
         check_grants(report, component, &served);
+        for (alias, reason) in component.grants.get::<Databases>().failing_servers().await {
+            let fix =
+                format!("start the server, or correct its secret or its URL in `databases` of [components.{name}]");
+            report.error(name, format!("its database `{alias}`: {reason}"), fix);
+        }
         check_requests(report, component, &served);
         if report.0.len() == checks {
             let tools = served.tools.values().filter(|tool| tool.component.name == component.name).count();
@@ -45,7 +50,7 @@ fn check_grants(report: &mut Report, Component { name, grants, .. }: &Component,
         }
     }
     let Some(table) = served.config.components.get(&**name) else { return };
-    for (alias, path) in table.named(DATABASES) {
+    for (alias, path) in table.named(DATABASES).filter(|(_, value)| !toolcrib_capabilities::is_url(value)) {
         let path = served.workspace[0].join(expand_tilde(path.as_ref()).unwrap_or_default());
         if let Err(error) = stores::ask_sqlite(&path, "SELECT 'ok' FROM sqlite_schema LIMIT 0") {
             let fix = format!("correct the path in `databases` of [components.{name}]");

@@ -196,12 +196,12 @@ async fn an_endless_query_that_needs_no_grant_holds_up_nothing() {
 }
 
 #[tokio::test]
-async fn a_database_url_is_refused_without_repeating_its_password() {
+async fn a_password_in_a_database_url_is_refused_and_not_repeated() {
     let home = Home::new();
-    let url = "postgresql://app:hunter2@db.test/shop";
+    let url = "postgresql://app:hunter2@127.0.0.1:9/shop";
     let run = home.run(&["grant", "sql", "--databases", &format!("co={url}")]);
     assert_ne!(run.status, 0);
-    assert_has!(run.stderr, "SQLite");
+    assert_has!(run.stderr, "toolcrib secret set");
     let served = home.configure(&format!("[components.sql]\ndatabases = {{ co = '{url}' }}")).run(&["serve"]);
     assert_has!(served.stderr, "not in effect", "URL");
     assert!(!(run.stdout + &run.stderr + &served.stderr).contains("hunter2"));

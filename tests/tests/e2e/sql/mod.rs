@@ -1,10 +1,17 @@
 //! `query_sql` and `describe_database`, and the host's guards on any component's SQL.
 
+mod file_cache;
+mod file_plans;
+mod file_types;
+mod files;
+mod functions;
 mod guards;
 mod queries;
 mod read_only;
 mod resources;
 mod sharing;
+#[cfg(unix)]
+mod terminal;
 
 use rusqlite::Connection;
 use serde_json::{Value, json};
@@ -32,4 +39,13 @@ async fn rows(client: &Client, query: &str) -> Value {
 
 async fn refusal(client: &Client, query: &str) -> String {
     client.error("query_sql", json!({"query": query})).await
+}
+
+async fn page(client: &Client, query: &str) -> Value {
+    client.ok("query_sql", json!({"query": query})).await
+}
+
+/// Copies a file of `tests/samples` into the workspace.
+fn sample(home: &Home, name: &str) {
+    home.write(name, std::fs::read(toolcrib_tests::repository().join("tests/samples").join(name)).unwrap());
 }

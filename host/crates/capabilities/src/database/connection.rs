@@ -12,9 +12,9 @@ use rusqlite::wal::CheckpointMode;
 use toolcrib_sandbox::Call;
 
 use super::authorize::authorize;
-use super::math;
 use super::private::Lease;
 use super::wit::Error;
+use super::{aggregates, math, regexp};
 
 /// All of SQLite's memory in one process. Sorts and temporary tables count, since none go to disk.
 pub const HEAP_LIMIT: u64 = 1 << 30;
@@ -111,6 +111,8 @@ pub fn confine(sqlite: &mut rusqlite::Connection, writable: bool) -> rusqlite::R
     sqlite.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000)?;
     sqlite.set_limit(Limit::SQLITE_LIMIT_TRIGGER_DEPTH, 50)?;
     math::add(sqlite)?;
+    aggregates::add(sqlite)?;
+    regexp::add(sqlite)?;
     sqlite.authorizer(Some(move |context: AuthContext<'_>| authorize(&context, writable)))
 }
 

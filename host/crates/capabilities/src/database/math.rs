@@ -7,6 +7,10 @@
 use rusqlite::functions::{Context, FunctionFlags};
 use rusqlite::types::{Value, ValueRef};
 
+/// A function whose result depends on its arguments alone.
+pub const PURE: FunctionFlags =
+    FunctionFlags::SQLITE_UTF8.union(FunctionFlags::SQLITE_DETERMINISTIC).union(FunctionFlags::SQLITE_INNOCUOUS);
+
 type Unary = fn(f64) -> f64;
 type Binary = fn(f64, f64) -> f64;
 
@@ -47,29 +51,28 @@ const ROUNDING: [(&str, Unary); 4] =
 
 /// As in SQLite, an argument that is no number or is out of range gives NULL, which is how it stores NaN.
 pub fn add(sqlite: &rusqlite::Connection) -> rusqlite::Result<()> {
-    let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC | FunctionFlags::SQLITE_INNOCUOUS;
     for (name, function) in UNARY {
-        sqlite.create_scalar_function(name, 1, flags, move |call| Ok(real(call, 0).map(function)))?;
+        sqlite.create_scalar_function(name, 1, PURE, move |call| Ok(real(call, 0).map(function)))?;
     }
     for (name, function) in BINARY {
-        sqlite.create_scalar_function(name, 2, flags, move |call| {
+        sqlite.create_scalar_function(name, 2, PURE, move |call| {
             Ok(real(call, 0).zip(real(call, 1)).map(|(x, y)| function(x, y)))
         })?;
     }
     for (name, function) in ROUNDING {
-        sqlite.create_scalar_function(name, 1, flags, move |call| match number(call, 0) {
+        sqlite.create_scalar_function(name, 1, PURE, move |call| match number(call, 0) {
             Value::Real(real) => Ok(Value::Real(function(real))),
             other => Ok(other),
         })?;
     }
-    sqlite.create_scalar_function(c"pi", 0, flags, |_| Ok(std::f64::consts::PI))
+    sqlite.create_scalar_function(c"pi", 0, PURE, |_| Ok(std::f64::consts::PI))
 }
 
 fn positive(x: f64) -> f64 {
     if x > 0.0 { x } else { f64::NAN }
 }
 
-fn real(call: &Context, index: usize) -> Option<f64> {
+pub fn real(call: &Context, index: usize) -> Option<f64> {
     match number(call, index) {
         Value::Integer(integer) => Some(integer as f64),
         Value::Real(real) => Some(real),

@@ -1,8 +1,9 @@
-//! The `database` and `databases` grants: SQLite, on the host's side of the boundary.
+//! The `database` and `databases` grants: SQLite and database servers, on the host's side of the boundary.
 //!
-//! It runs a guest's SQL as native code, outside every Wasm limit, so it does that in worker processes.
+//! SQLite runs a guest's SQL as native code, outside every Wasm limit, so it does that in worker processes.
 //! Only a standard component's own database, whose SQL is ours and whose file no guest can open, stays in the server.
 
+mod aggregates;
 mod authorize;
 mod connection;
 mod explain;
@@ -11,7 +12,10 @@ mod math;
 mod pool;
 mod private;
 mod records;
+mod regexp;
+mod server;
 mod statement;
+mod tables;
 pub mod worker;
 
 use std::collections::BTreeMap;
@@ -25,11 +29,15 @@ use wasmtime::component::{Linker, Resource};
 use self::connection::{Connection, Deadline};
 use self::pool::{Remote, Workers};
 use self::private::Store;
+pub use self::server::check_url;
+use self::server::{Address, Session};
+use self::sql_wit::toolcrib::sql::servers::{self, Dialect};
 use self::statement::{Answer, Statement};
 use self::toolcrib::tool::database::{self as wit, Changes, Error, Parameters, Rows, Window};
 use self::worker::Request;
 use crate::capability::{Capability, GrantContext, GrantError, Has, View, view};
 use crate::folders::{Folders, READ, host_path};
+use crate::{PathError, is_url};
 
 wasmtime::component::bindgen!({
     path: "../../../wit",
@@ -39,6 +47,14 @@ wasmtime::component::bindgen!({
     additional_derives: [serde::Serialize, serde::Deserialize],
 });
 
+mod sql_wit {
+    wasmtime::component::bindgen!({
+        path: "../../../components/sql/wit",
+        with: { "toolcrib:sql/tables.table": super::tables::Handle },
+        additional_derives: [serde::Serialize, serde::Deserialize],
+    });
+}
+
 pub const DATABASE: &GrantKey = &GrantKey {
     meaning: |_, _| "a private one, for its own data".into(),
     ..GrantKey::new("database", Form::Switch, "A private database of its own")
@@ -46,7 +62,7 @@ pub const DATABASE: &GrantKey = &GrantKey {
 
 pub const DATABASES: &GrantKey = &GrantKey {
     askable: false,
-    ..GrantKey::new("databases", Form::Files, "A SQLite file that it may query, read-only, under a name")
+    ..GrantKey::new("databases", Form::Files, "A SQLite file, or a postgresql:// or mysql:// URL, to query read-only")
 };
 
 /// Each has a page cache and open files, which no guest limit counts.
@@ -55,49 +71,100 @@ const MAX_OPEN: usize = 8;
 #[derive(Default)]
 pub struct Databases {
     private: Option<Arc<Store>>,
-    named: BTreeMap<String, PathBuf>,
+    named: BTreeMap<String, Named>,
+    /// Only a standard component has it.
+    tables: Option<tables::Cache>,
     /// Its own, so that no worker sees the data of two components.
     workers: Option<Arc<Workers>>,
     standard: bool,
     read_only: bool,
 }
 
+/// One of the operator's `databases`.
+enum Named {
+    File(PathBuf),
+    Server(Arc<Address>),
+}
+
+/// What one instance has open.
+#[derive(Default)]
+pub struct InUse {
+    connections: usize,
+    attached: Vec<tables::Attached>,
+    /// Of the last result from a server.
+    column_types: Vec<String>,
+}
+
 /// A guest's connection.
-pub struct Open(Place);
+pub struct Open {
+    place: Place,
+    /// How many of the instance's attached tables it has been shown.
+    attached: usize,
+}
 
 enum Place {
     Here(Connection),
     InWorker(Remote),
+    Server(Session),
+}
+
+impl Error {
+    fn into_message(self) -> String {
+        let (Self::Denied(message) | Self::Failed(message)) = self;
+        message
+    }
+}
+
+impl Named {
+    /// A faulty URL or a missing secret costs this one database, and not the whole component.
+    fn resolve(value: &str, context: &GrantContext) -> Result<Self, PathError> {
+        if is_url(value) {
+            return Ok(Self::Server(Address::new(value, &context.secrets).map_err(PathError::Unavailable)?.into()));
+        }
+        context.boundaries.file(value.as_ref()).map(Self::File)
+    }
+}
+
+impl Databases {
+    /// Connects to each of its servers, and gives the name of each that fails, with the reason.
+    pub async fn failing_servers(&self) -> Vec<(&str, String)> {
+        let attempts = self.named.iter().map(async |(name, named)| match named {
+            Named::Server(address) => Some((name.as_str(), server::try_connecting(address).await.err()?)),
+            Named::File(_) => None,
+        });
+        futures::future::join_all(attempts).await.into_iter().flatten().collect()
+    }
 }
 
 impl Capability for Databases {
     const KEYS: &[&GrantKey] = &[DATABASE, DATABASES];
-    /// How many connections are open.
-    type State = usize;
+    type State = InUse;
 
     fn resolve(component: &str, table: &ComponentConfig, context: &GrantContext) -> Result<Self, GrantError> {
-        let named =
-            table.named(DATABASES).map(|(name, path)| Ok((name.into(), context.boundaries.file(path.as_ref())?)));
-        let store =
-            |_| Arc::new(Store::new(context.home.database(component), Limits::from_config(table).database_quota));
+        let named = table.named(DATABASES).map(|(name, value)| Ok((name.into(), Named::resolve(value, context)?)));
+        let (standard, quota) = (context.standard.contains(&component), Limits::from_config(table).database_quota);
+        let store = |_| Arc::new(Store::new(context.home.database(component), quota));
         Ok(Self {
-            named: named.collect::<Result<_, _>>().map_err(|error: crate::PathError| error.at(DATABASES))?,
+            named: named.collect::<Result<_, _>>().map_err(|error: PathError| error.at(DATABASES))?,
+            tables: standard.then(|| tables::Cache { folder: context.home.cache().join("tables"), quota }),
             workers: Some(Arc::new(Workers::new(context.helper.clone()))),
-            standard: context.standard.contains(&component),
+            standard,
             read_only: context.read_only,
             private: table.entries(DATABASE).next().map(store),
         })
     }
 
     fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+        sql_wit::Imports::add_to_linker::<_, Has<Self>>(linker, view)?;
         wit::add_to_linker::<_, Has<Self>>(linker, view)
     }
 }
 
 impl Grant for Databases {
-    /// A connection may hold a transaction, and with it a lock that others wait for.
+    /// A connection may hold a transaction, and with it a lock that others wait for. An attached table would go stale.
     fn end_call(&self, state: &mut State) -> bool {
-        *view::<Self>(state).state == 0
+        let InUse { connections, attached, .. } = view::<Self>(state).state;
+        *connections == 0 && attached.is_empty()
     }
 
     fn may_block(&self) -> bool {
@@ -116,12 +183,12 @@ impl Grant for Databases {
 
 impl View<'_, Databases> {
     fn open(&mut self, open: impl FnOnce(&Self) -> Result<Place, Error>) -> Result<Resource<Open>, Error> {
-        if *self.state >= MAX_OPEN {
+        if self.state.connections >= MAX_OPEN {
             return Err(Error::Failed(format!("a call may have at most {MAX_OPEN} databases open")));
         }
-        let connection = Open(open(self)?);
+        let connection = Open { place: open(self)?, attached: 0 };
         let handle = self.table.push(connection).map_err(|error| Error::Failed(error.to_string()))?;
-        *self.state += 1;
+        self.state.connections += 1;
         Ok(handle)
     }
 
@@ -141,9 +208,20 @@ impl View<'_, Databases> {
         self.connect(Request::OpenReadOnly(path.into()), |deadline| Connection::read_only(path, deadline))
     }
 
-    fn users_file(&self, real: &Path) -> Result<Place, Error> {
+    fn check_file(&self, real: &Path) -> Result<(), Error> {
         let allowed = self.call.grants.get::<Folders>().check_file(self.call, real);
-        allowed.map_err(|error| self.forbid(&error.to_string())).and_then(|()| self.read_only(real))
+        allowed.map_err(|error| self.forbid(&error.to_string()))
+    }
+
+    /// The real path of a file that the guest names, if it may read that file.
+    fn locate(&self, path: &str) -> Result<PathBuf, Error> {
+        let (path, folders) = (host_path(path), self.call.grants.get::<Folders>());
+        folders.check_fence(&path, false, false).map_err(|error| self.forbid(&error.to_string()))?;
+        match folders.locate(&path) {
+            Some(Ok(real)) => self.check_file(&real).map(|()| real),
+            Some(Err(error)) => Err(Error::Failed(format!("cannot open {}: {error}", path.display()))),
+            None => Err(Error::Denied(folders.deny(self.call, &path, READ))),
+        }
     }
 
     fn forbid(&self, what: &str) -> Error {
@@ -151,10 +229,21 @@ impl View<'_, Databases> {
     }
 
     fn run(&mut self, handle: &Resource<Open>, statement: Statement) -> Result<Answer, Error> {
-        let answer = match self.table.get_mut(handle).map_err(|error| Error::Failed(error.to_string()))? {
-            Open(Place::Here(connection)) => connection.run(&statement),
-            Open(Place::InWorker(remote)) => remote.ask(&Request::Run(statement)),
+        let open = self.table.get_mut(handle).map_err(|error| Error::Failed(error.to_string()))?;
+        let InUse { attached, column_types, .. } = &mut *self.state;
+        let mut run = |statement| match &mut open.place {
+            Place::Here(connection) => connection.run(&statement),
+            Place::InWorker(remote) => remote.ask(&Request::Run(statement)),
+            Place::Server(_) if matches!(statement, Statement::Attach(..)) => Ok(Answer::Done),
+            Place::Server(session) => session.run(&statement).map(|found| {
+                *column_types = found.types;
+                Answer::Rows(found.rows)
+            }),
         };
+        for (name, path) in &attached[std::mem::replace(&mut open.attached, attached.len())..] {
+            run(Statement::Attach(name.clone(), path.as_os_str().into()))?;
+        }
+        let answer = run(statement);
         answer.map_err(|error| if let Error::Denied(what) = &error { self.forbid(what) } else { error })
     }
 }
@@ -181,7 +270,8 @@ impl wit::Host for View<'_, Databases> {
 
     fn open_named(&mut self, name: String) -> Result<Resource<Open>, Error> {
         self.open(|view| match view.grant.named.get(&name) {
-            Some(path) => view.users_file(path),
+            Some(Named::File(path)) => view.check_file(path).and_then(|()| view.read_only(path)),
+            Some(Named::Server(address)) => Session::new(address, view.call).map(Place::Server),
             None => Err(view.forbid(&format!(
                 "open the database `{}`, which is not in its `databases`",
                 text::shorten(&name, 100)
@@ -195,17 +285,21 @@ impl wit::Host for View<'_, Databases> {
             self.call.leave_shared_thread().await;
             return self.open(|view| view.read_only(Path::new(&path)));
         }
-        let (path, folders) = (host_path(&path), self.call.grants.get::<Folders>());
-        folders.check_fence(&path, false, false).map_err(|error| self.forbid(&error.to_string()))?;
-        self.open(|view| match folders.locate(&path) {
-            Some(Ok(real)) => view.users_file(&real),
-            Some(Err(error)) => Err(Error::Failed(format!("cannot open {}: {error}", path.display()))),
-            None => Err(Error::Denied(folders.deny(view.call, &path, READ))),
-        })
+        self.open(|view| view.read_only(&view.locate(&path)?))
     }
 
     fn names(&mut self) -> Vec<String> {
         self.grant.named.keys().cloned().collect()
+    }
+}
+
+impl servers::Host for View<'_, Databases> {
+    fn dialect_of(&mut self, name: String) -> Dialect {
+        if let Some(Named::Server(address)) = self.grant.named.get(&name) { address.dialect } else { Dialect::Sqlite }
+    }
+
+    fn column_types(&mut self) -> Vec<String> {
+        self.state.column_types.clone()
     }
 }
 
@@ -232,7 +326,7 @@ impl wit::HostConnection for View<'_, Databases> {
 
     fn drop(&mut self, handle: Resource<Open>) -> wasmtime::Result<()> {
         self.table.delete(handle)?;
-        *self.state -= 1;
+        self.state.connections -= 1;
         Ok(())
     }
 }

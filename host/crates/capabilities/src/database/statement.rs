@@ -1,5 +1,7 @@
 //! Running a guest's statements, and converting their values.
 
+use std::ffi::OsString;
+
 use rusqlite::CachedStatement;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
@@ -9,13 +11,15 @@ use super::connection::Connection;
 use super::wit::{Changes, Error, Parameters, Rows, Value, Window};
 
 /// The most that one query may return, counted as the host holds it.
-const LARGEST_RESULT: usize = 128 << 20;
+pub const LARGEST_RESULT: usize = 128 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub enum Statement {
     Execute(String, Parameters),
     Script(String),
     Query(String, Parameters, Window),
+    /// The host's own: shows a cached table under a name.
+    Attach(String, OsString),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -31,6 +35,12 @@ impl Connection {
             Statement::Execute(sql, parameters) => self.execute(sql, parameters).map(Answer::Changes),
             Statement::Script(sql) => self.script(sql).map(|()| Answer::Done),
             Statement::Query(sql, parameters, window) => self.query(sql, parameters, *window).map(Answer::Rows),
+            // A private database's connection serves later calls too.
+            Statement::Attach(..) if self.lease.is_some() => Ok(Answer::Done),
+            Statement::Attach(name, path) => {
+                let attached = super::tables::attach(self.sqlite(), name, path.as_ref());
+                attached.map(|()| Answer::Done).map_err(|error| self.explain(error))
+            }
         }
     }
 
