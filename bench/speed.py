@@ -21,6 +21,7 @@ import pdf
 import python
 import readers
 import search
+import tables
 from figures import HEADING, Figure
 from scene import Home
 
@@ -51,7 +52,7 @@ def main() -> None:
         parser.add_argument(f"--{flag}", type=Path, required=True)
     parser.add_argument("--chart", type=Path, help="where to save a chart of the round trips")
     names = "calls files spinning start idle heavy large queued latency journal search documents pdf readers python"
-    parser.add_argument("groups", nargs="*", help=f"some of: {names} paging npm")
+    parser.add_argument("groups", nargs="*", help=f"some of: {names} paging npm tables")
     options = parser.parse_args()
     binary, guests, peers, tools = options.binary, options.guests, options.peers, options.tools
 
@@ -96,6 +97,7 @@ def main() -> None:
             "python": lambda: rows(python.measure),
             "paging": lambda: paging.measure(home),
             "npm": lambda: npm.measure(home("no-npm"), home("npm"), tools / "npm-bench" / "node_modules"),
+            "tables": lambda: tables.measure(home("tables"), tools / "python-duckdb" / "bin" / "python"),
         }
         print(HEADING)
         figures = []
