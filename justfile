@@ -24,6 +24,10 @@ interop *checks:
 bench *arguments:
     scripts/bench "$@"
 
+# Measure search with the embedding model, which it downloads
+bench-search *arguments:
+    scripts/bench-search "$@"
+
 # Load it, kill it and starve it; --short is the form that CI runs
 stress *arguments:
     scripts/stress "$@"

@@ -1,8 +1,8 @@
 """How fast the document store imports and searches, on seeded synthetic documents.
 
 Words are drawn by Zipf's law. A question is five words from one document, so its words are as common as real ones;
-the hundred commonest are left out, as stop words would be. The native baseline is Python's SQLite, running the
-tool's own statement on the tool's own file, interleaved with the tool. It makes no snippets and no JSON.
+the hundred commonest are left out, as stop words would be. The native baseline is Python's SQLite, ranking whole
+documents in the tool's own file, interleaved with the tool. It ranks no passages, and makes no snippets and no JSON.
 """
 
 from __future__ import annotations
@@ -29,7 +29,6 @@ VOCABULARY, STOP_WORDS = 50_000, 100
 QUESTIONS, ROUNDS = 100, 3
 SEARCH_TARGET, IMPORT_TARGET = 1.5, 12.0
 
-# The statement in components/documents/src/store/read.rs. The rankings are compared, in case it changes.
 NATIVE = """
     SELECT id, title, tags, created_at, updated_at, score, CASE WHEN content_bytes <= 100000 THEN content END
     FROM (SELECT rowid AS number, -bm25(search, 3.0, 2.0, 1.0) AS score FROM search
@@ -38,10 +37,11 @@ NATIVE = """
 
 
 def serve(binary: Path, home: Path) -> Client:
-    """A server with default settings on an empty store, its code compiled."""
+    """A server with default settings and no starter documents, its code compiled."""
     client = Client([str(binary), "--home", str(home), "serve"])
     for starter in client.call("list_documents")["documents"]:
-        client.call("delete_document", document_id=starter["id"])
+        if starter["id"].startswith("starter-"):
+            client.call("delete_document", document_id=starter["id"])
     return client
 
 
@@ -84,7 +84,7 @@ def search_times(client: Client, store: Path, questions: list[list[str]]) -> tup
             rows = database.execute(NATIVE, [expression]).fetchall()
             native.append(time.perf_counter() - between)
             ours.append(between - started)
-            assert [result["score"] for result in results] == [float(f"{row[5]:.3e}") for row in rows], query
+            assert len(results) == len(rows) and (not rows or {it["id"] for it in results} & {it[0] for it in rows})
     # The first round fills the caches.
     return statistics.median(ours[len(questions) :]) * 1000, statistics.median(native[len(questions) :]) * 1000
 

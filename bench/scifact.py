@@ -10,6 +10,7 @@ import gzip
 import json
 import math
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -19,7 +20,7 @@ from pathlib import Path
 from documents import RELEASE_BUILD, import_all, serve
 
 DEPTH = 10
-TARGET = 0.68
+TARGET, TARGET_WITH_MODEL = 0.69, 0.73
 
 
 def ndcg(ranked: Sequence[str], gains: Mapping[str, int]) -> float:
@@ -48,6 +49,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data set's folder")
     parser.add_argument("--binary", type=Path, default=RELEASE_BUILD, help="default: %(default)s")
+    parser.add_argument("--model", help="what `toolcrib model use` is given, such as `english`; default: keywords alone")
+    parser.add_argument("--home", type=Path, help="a home to keep, so that the next run need not embed again")
     options = parser.parse_args()
     if not options.binary.is_file():
         parser.error(f"{options.binary} does not exist: run `cargo build --release`, or give --binary")
@@ -55,16 +58,19 @@ def main() -> int:
     gains = judgements(options.data)
     records = map(json.loads, (options.data / "queries.jsonl").read_bytes().splitlines())
     queries = {record["_id"]: record["text"] for record in records}
-    with tempfile.TemporaryDirectory() as scratch, serve(options.binary, Path(scratch)) as client:
-        (Path(scratch) / "workspace" / "corpus.jsonl").write_bytes(corpus(options.data))
-        documents = import_all(client, "corpus.jsonl")
-        scores = []
+    with tempfile.TemporaryDirectory() as scratch, serve(options.binary, home := options.home or Path(scratch)) as client:
+        (home / "workspace" / "corpus.jsonl").write_bytes(corpus(options.data))
+        import_all(client, "corpus.jsonl")
+        for action in [["use", options.model, "--yes"], ["embed"]] if options.model else [["off"]]:
+            subprocess.run([options.binary, "--home", home, "model", *action], check=True)
+        documents, scores = client.call("list_documents")["total"], []
         for name, relevant in gains.items():
-            results = client.call("search_documents", query=queries[name], limit=DEPTH)["results"]
-            scores.append(ndcg([result["id"] for result in results], relevant))
-    score = statistics.mean(scores)
-    print(f"nDCG@{DEPTH} {score:.4f} over {len(scores)} queries and {documents} documents; the target is {TARGET}")
-    return int(score < TARGET)
+            found = client.call("search_documents", query=queries[name], limit=DEPTH)
+            assert found["pending"] == 0 and "model failed" not in found["note"], found["note"]
+            scores.append(ndcg([result["id"] for result in found["results"]], relevant))
+    score, target = statistics.mean(scores), TARGET_WITH_MODEL if options.model else TARGET
+    print(f"nDCG@{DEPTH} {score:.4f} over {len(scores)} queries and {documents} documents; the target is {target}")
+    return int(score < target)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 //! What a document is, and the limits on its parts.
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use xxhash_rust::xxh64::xxh64;
 
 /// Longer than "War and Peace". Several copies of it fit in a call's memory.
 pub const MAX_CONTENT_CHARS: usize = 5_000_000;
@@ -45,6 +48,17 @@ pub fn now() -> Timestamp {
 
 pub fn to_stored_precision(time: Timestamp) -> Timestamp {
     Timestamp::from_microsecond(time.as_microsecond()).unwrap_or(time)
+}
+
+/// Reads ISO 8601. A time with no offset is taken as UTC.
+pub fn parse_time(text: &str) -> Option<Timestamp> {
+    let text = text.trim();
+    let time = text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())?;
+    Some(to_stored_precision(time))
+}
+
+pub fn digest(bytes: &[u8]) -> i64 {
+    xxh64(bytes, 0).cast_signed()
 }
 
 /// RFC 3339 in UTC. A fraction always has six digits, so that such times sort as text.

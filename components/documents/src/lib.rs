@@ -1,11 +1,16 @@
 //! A durable, searchable store of notes and imported files.
 
+mod background;
+mod bindings;
 mod document;
+mod embedding;
 mod import;
 mod listing;
+mod passage;
 mod reading;
 mod resources;
 mod search;
+mod searching;
 mod store;
 mod tags;
 mod writing;
@@ -13,7 +18,7 @@ mod writing;
 toolcrib_sdk::component! {
     tools: [
         writing::add_document,
-        reading::search_documents,
+        searching::search_documents,
         reading::get_document,
         listing::list_documents,
         writing::update_document,
@@ -21,7 +26,7 @@ toolcrib_sdk::component! {
         writing::import_documents,
     ],
     resources: [resources::stored_document],
-    grants: { "database": true, "read": ["$workspace"] },
+    grants: { "database": true, "read": ["$workspace"], "embeddings": true, "background": true },
 }
 
 /// The same cases on every run. `PROPTEST_CASES` raises their number.

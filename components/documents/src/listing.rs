@@ -2,6 +2,7 @@
 
 use toolcrib_sdk::{Result, context, data, tool};
 
+use crate::background;
 use crate::document::{MAX_ID_CHARS, PIECE_CHARS, format_time};
 use crate::reading::filter;
 use crate::store::{Cursor, Extent, Listed, Store, Summary};
@@ -21,6 +22,16 @@ pub struct Page {
     documents: Vec<Item>,
     /// The `cursor` of the next page. Absent on the last.
     next_cursor: Option<String>,
+    /// The folders that the store mirrors, on the first page.
+    followed: Option<Vec<Folder>>,
+}
+
+#[data]
+struct Folder {
+    /// For import_documents.
+    path: String,
+    /// Why it cannot be read now. Its documents are kept.
+    problem: Option<String>,
 }
 
 #[data]
@@ -60,6 +71,13 @@ pub fn list_documents(
     const BAD_CURSOR: &str = "`cursor` is not a `next_cursor` from list_documents. Leave it out to start again.";
     let after = cursor.map(|cursor| Cursor::parse(&cursor).ok_or(BAD_CURSOR)).transpose()?;
     let store = Store::open()?;
+    let mut followed = Vec::new();
+    if after.is_none() {
+        if let Err(error) = background::catch_up(&store) {
+            context::log(context::Level::Warning, error.message());
+        }
+        followed.extend(store.followed()?.into_iter().map(|it| Folder { path: it.path, problem: it.problem }));
+    }
     let tags = filter(&store, tags)?;
     let extent = Extent {
         documents: limit.unwrap_or(DEFAULT_PAGE),
@@ -72,7 +90,8 @@ pub fn list_documents(
         page.truncate(fitting_in_a_piece(&page).max(1));
     }
     let next_cursor = page.last().filter(|_| more || page.len() < fetched).map(|last| Cursor::after(&last.summary));
-    Ok(Page { total: store.count(&tags)?, documents: page.into_iter().map(item).collect(), next_cursor })
+    let (documents, followed) = (page.into_iter().map(item).collect(), Some(followed).filter(|all| !all.is_empty()));
+    Ok(Page { total: store.count(&tags)?, documents, next_cursor, followed })
 }
 
 fn item(Listed { summary, source, content }: Listed) -> Item {

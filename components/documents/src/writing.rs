@@ -2,6 +2,7 @@
 
 use toolcrib_sdk::{Result, data, fail, files, tool};
 
+use crate::background::request_embedding;
 use crate::document::{self, Document, MAX_CONTENT_CHARS, MAX_ID_CHARS, MAX_TITLE_CHARS, Origin};
 use crate::import::{self, Report};
 use crate::reading::unknown_id;
@@ -10,7 +11,7 @@ use crate::store::{Store, Terms};
 use crate::tags::{self, MAX_TAG_CHARS, MAX_TAGS};
 
 /// Linux's limit.
-const MAX_PATH_CHARS: usize = 4_096;
+pub const MAX_PATH_CHARS: usize = 4_096;
 
 #[data]
 pub struct Saved {
@@ -51,6 +52,7 @@ pub fn add_document(
     let document = Document { id, title, untitled, tags, content, created_at: now, updated_at: now, origin };
     let (saved, terms) = (Saved::of(&document), Terms::of(&document, &mut Analyzer::default()));
     store.transaction(|| store.insert(document, terms))?;
+    request_embedding(&store);
     Ok(saved)
 }
 
@@ -78,7 +80,7 @@ pub fn update_document(
     content.as_deref().map(check_content).transpose()?;
     let tags = tags.as_deref().map(clean_tags).transpose()?;
     let store = Store::open()?;
-    store.transaction(|| {
+    let saved = store.transaction(|| {
         let old = store.get(document_id.trim())?.ok_or_else(|| unknown_id(&document_id))?;
         let (content, untitled) = (content.unwrap_or(old.content), old.untitled && title.is_none());
         let new = Document {
@@ -92,7 +94,9 @@ pub fn update_document(
         let (saved, terms) = (Saved::of(&new), Terms::of(&new, &mut Analyzer::default()));
         store.replace(new, terms)?;
         Ok(saved)
-    })
+    })?;
+    request_embedding(&store);
+    Ok(saved)
 }
 
 #[data]
@@ -118,8 +122,8 @@ pub fn delete_document(
 
 /// Makes a workspace file or folder searchable with search_documents: Markdown, text, HTML, the documents that
 /// read_file reads, and JSON or JSON Lines records with `title` and `content` or `text`, as `toolcrib export` writes.
-/// Importing again updates and never duplicates: a record is known by its `id` or `_id`, else by its path and
-/// position. If `complete` is false or the call is cut off, call again to resume. Use add_document for text that is
+/// Importing again updates, notices renames and never duplicates: a record is known by its `id` or `_id`, else by
+/// its position. If `complete` is false or the call is cut off, call again to resume. Use add_document for text that is
 /// not in a file.
 ///
 /// Limits: 5,000,000 characters per document, 32 MiB per record, 20 to 100 MiB per file by format (JSON may have any
@@ -133,8 +137,14 @@ pub fn import_documents(
     /// Tags to add to every imported document.
     #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
     tags: Option<Vec<String>>,
+    /// True: from now on the store mirrors this folder's edits, new files, renames and deletions. False: stop
+    /// mirroring it, and keep its documents. Default: import once.
+    follow: Option<bool>,
 ) -> Result<Report> {
-    import::run(&Store::open()?, &files::resolve(&path), clean_tags(&tags.unwrap_or_default())?)
+    let (store, tags) = (Store::open()?, clean_tags(&tags.unwrap_or_default())?);
+    let report = import::run(&store, &files::resolve(&path), tags, follow);
+    request_embedding(&store);
+    report
 }
 
 fn check_content(content: &str) -> Result<()> {

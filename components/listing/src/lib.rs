@@ -1,4 +1,5 @@
-//! The names that a folder's listing leaves out because they are not Unicode, for a tool to mention in a note.
+//! What `std::fs` does not tell of a folder: its identity, and the names that its listing leaves out because they are
+//! not Unicode.
 //!
 //! WASI cannot spell such a name. The host gives it, with U+FFFD in it, only to a guest that reads on after the end
 //! of the listing.
@@ -19,14 +20,20 @@ pub fn left_out(ended: &DirectoryEntryStream) -> Vec<String> {
 /// The names that `std::fs::read_dir` leaves out of a folder. None are found in one that cannot be listed.
 pub fn left_out_of(folder: &Path) -> Vec<String> {
     let list = || {
-        let below = ROOTS.iter().filter_map(|(root, name)| Some((root, folder.strip_prefix(name).ok()?.to_str()?)));
-        let (root, rest) = below.min_by_key(|(_, rest)| rest.len())?;
-        let path = format!("./{rest}");
-        let folder =
-            root.open_at(PathFlags::SYMLINK_FOLLOW, &path, OpenFlags::DIRECTORY, DescriptorFlags::READ).ok()?;
-        let stream = folder.read_directory().ok()?;
+        let stream = open(folder)?.read_directory().ok()?;
         while stream.read_directory_entry().ok()?.is_some() {}
         Some(left_out(&stream))
     };
     list().unwrap_or_default()
+}
+
+/// Tells a folder from another that has taken its path, as a mount point does when its drive is unplugged.
+pub fn identity_of(folder: &Path) -> Option<u64> {
+    Some(open(folder)?.metadata_hash().ok()?.lower)
+}
+
+fn open(folder: &Path) -> Option<Descriptor> {
+    let below = ROOTS.iter().filter_map(|(root, name)| Some((root, folder.strip_prefix(name).ok()?.to_str()?)));
+    let (root, rest) = below.min_by_key(|(_, rest)| rest.len())?;
+    root.open_at(PathFlags::SYMLINK_FOLLOW, &format!("./{rest}"), OpenFlags::DIRECTORY, DescriptorFlags::READ).ok()
 }

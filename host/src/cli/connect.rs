@@ -78,6 +78,9 @@ impl Connect {
                 path.display()
             ));
         }
+        if matches!(toolcrib_capabilities::embeddings::Selection::load(&host.home), Ok(None)) {
+            terminal::note(super::model::INVITATION);
+        }
         Ok(ExitCode::SUCCESS)
     }
 

@@ -20,6 +20,7 @@ mod inspect;
 mod install;
 mod list;
 mod log;
+mod model;
 mod new;
 mod pack;
 mod remove;
@@ -84,6 +85,7 @@ enum Command {
     Changes(changes::Changes),
     Undo(undo::Undo),
     Workspace(workspace::Workspace),
+    Model(model::Model),
     Install(install::Install),
     Adopt(adopt::Adopt),
     Update(update::Update),
@@ -151,6 +153,7 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::Changes(changes) => changes.run(&host()?),
         Command::Undo(undo) => undo.run(&host()?),
         Command::Workspace(workspace) => workspace.run(&host()?),
+        Command::Model(model) => model.run(&host()?).await,
         Command::Backup(backup) => backup.run(&host()?.home),
         Command::Restore(restore) => restore.run(&host()?.home),
         #[cfg(unix)]

@@ -97,6 +97,7 @@ impl Serve {
         }
         let runtime = builder.observer(Arc::new(telemetry::Calls)).build()?;
         runtime.catalog().warm_up();
+        runtime.start_background_work();
         Ok(runtime)
     }
 }

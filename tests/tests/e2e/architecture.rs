@@ -7,7 +7,8 @@ use serde_json::Value;
 use toolcrib_tests::{Run, repository};
 
 /// Lowest first.
-const LAYERS: [&str; 7] = [
+const LAYERS: [&str; 8] = [
+    "toolcrib-inference",
     "toolcrib-model",
     "toolcrib-sandbox",
     "toolcrib-capabilities",

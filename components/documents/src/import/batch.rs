@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use toolcrib_sdk::{Result, context, json};
 
-use super::entry::{Change, Dating, Entry, digest};
+use super::entry::{Change, Dating, Entry};
+use super::renames::Renames;
 use super::report::{Tally, shown};
 use super::scanner::Place;
+use crate::document::digest;
 use crate::search::terms::Analyzer;
 use crate::store::{Store, Terms};
-use crate::{document, tags};
+use crate::tags;
 
 /// Batches start small, so that even a short time limit sees one committed, and double.
 const FIRST_BATCH: usize = 16;
@@ -39,8 +41,20 @@ pub enum Reached {
     End,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Once,
+    /// A caller's import of a folder that is, or is about to be, followed.
+    Follow,
+    /// Nobody asked: a followed folder has changed.
+    Mirror,
+}
+
 pub struct Batch<'a> {
+    pub mode: Mode,
+    pub renames: Renames,
     pub tally: Tally,
+    root: String,
     /// How far the entries pushed so far reach.
     pub bookmark: Bookmark,
     store: &'a Store,
@@ -54,6 +68,8 @@ pub struct Batch<'a> {
     parsed: Vec<String>,
     /// The stamps of the files done since the last commit.
     finished: Vec<i64>,
+    /// The same with their paths, for a followed folder.
+    mirrored: Vec<(String, i64)>,
     /// Digests of the ids met in this call.
     seen: HashSet<i64>,
     analyzer: Analyzer,
@@ -62,12 +78,17 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(store: &'a Store, root: &Path, tags: Vec<String>) -> Self {
+    pub fn new(store: &'a Store, root: &Path, tags: Vec<String>, mode: Mode) -> Self {
         Self {
+            mode,
+            renames: Renames::default(),
+            root: root.to_string_lossy().into(),
+            mirrored: Vec::new(),
             tally: Tally::default(),
             bookmark: Bookmark::default(),
             store,
-            request: json!([root, tags]).to_string(),
+            request: if mode == Mode::Once { json!([root, tags]) } else { json!([root, tags, mode == Mode::Mirror]) }
+                .to_string(),
             tags,
             entries: Vec::new(),
             bytes: 0,
@@ -92,6 +113,9 @@ impl<'a> Batch<'a> {
 
     /// The error is worded to follow the entry's name.
     pub fn push(&mut self, path: &Path, mut entry: Entry) -> Result<(), String> {
+        if entry.exported && self.mode == Mode::Mirror {
+            return Err("is a line of an export, which is restored only by import_documents".into());
+        }
         entry.document.tags = tags::clean(entry.document.tags.iter().chain(&self.tags))?;
         if let Dating::Unreadable(date) = &entry.dating {
             self.tally.misdate(date);
@@ -108,6 +132,15 @@ impl<'a> Batch<'a> {
 
     pub fn mark_finished(&mut self, stamp: i64) {
         self.finished.push(stamp);
+    }
+
+    pub fn mark_mirrored(&mut self, path: &Path, stamp: i64) {
+        self.mirrored.push((path.to_string_lossy().into(), stamp));
+    }
+
+    /// Whether a committed entry of this call had this id.
+    pub fn has_seen(&self, id: &str) -> bool {
+        self.seen.contains(&digest(id.as_bytes()))
     }
 
     /// The stamps of the files that earlier calls with the same arguments have done.
@@ -145,11 +178,12 @@ impl<'a> Batch<'a> {
             if !self.finished.is_empty() {
                 store.add_finished_files(&self.request, &std::mem::take(&mut self.finished))?;
             }
+            self.mirrored.drain(..).try_for_each(|(path, stamp)| store.set_stamp(&self.root, &path, stamp))?;
             also(store)
         })?;
         self.bytes = 0;
         self.slowest_commit = self.slowest_commit.max(started.elapsed());
-        if self.tally.handled() > self.reported {
+        if self.tally.handled() > self.reported && self.mode != Mode::Mirror {
             self.reported = self.tally.handled();
             let message = format!("{} documents so far, up to {}", self.tally.documents(), shown(&self.bookmark.path));
             context::progress(self.reported, None, &message);
@@ -157,39 +191,46 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    fn write(&mut self, path: &Path, entry: Entry, terms: Terms) -> Result<()> {
+    fn write(&mut self, path: &Path, mut entry: Entry, mut terms: Terms) -> Result<()> {
+        let has_own_id = entry.has_own_id();
+        let stored = self.renames.locate(self.store, &mut entry)?;
         let id = entry.document.id.clone();
         let repeated = !self.seen.insert(digest(id.as_bytes()));
-        let Some(stored) = self.store.get(&id)? else {
+        let Some(stored) = stored else {
             self.tally.added += 1;
             return self.store.insert(entry.document, terms);
         };
-        let displaces = repeated || (!entry.exported && stored.origin.path != entry.document.origin.path);
-        let (document, terms) = match entry.change_to(stored, &self.tags, document::now()) {
+        let moved = !entry.exported && stored.origin.path != entry.document.origin.path;
+        let renamed_from = stored.origin.path.clone().filter(|_| moved && !has_own_id);
+        let change = match entry.change_to(stored, &self.tags) {
+            Ok(change) => change,
             Err(problem) => {
                 self.tally.fail(path, format!("with the tags that it has already, \"{id}\" {problem}"));
                 return Ok(());
             }
-            Ok(Change::None) => {
-                self.tally.unchanged += 1;
-                return Ok(());
-            }
-            Ok(Change::Origin(document)) => {
-                self.tally.unchanged += 1;
-                return self.store.set_origin(&id, document.origin);
-            }
-            Ok(Change::Details(document)) => {
-                let terms = Terms::of(&document, &mut self.analyzer);
-                (document, terms)
-            }
-            Ok(Change::Text(document)) => {
-                if displaces {
-                    self.tally.displace(&id);
-                }
-                (document, terms)
-            }
         };
-        self.tally.updated += 1;
+        match (&renamed_from, &change) {
+            (Some(_), _) => self.tally.renamed += 1,
+            (None, Change::None | Change::Origin(_)) => self.tally.unchanged += 1,
+            (None, Change::Details(_) | Change::Text(_)) => self.tally.updated += 1,
+        }
+        renamed_from.iter().try_for_each(|old| self.store.forget_stamp(old))?;
+        let document = match change {
+            Change::None => return Ok(()),
+            Change::Origin(document) => return self.store.set_origin(&id, document.origin),
+            Change::Details(document) => {
+                terms = Terms::of(&document, &mut self.analyzer);
+                document
+            }
+            Change::Text(document) if has_own_id && (repeated || moved) => {
+                self.tally.displace(&id);
+                // No followed file holds the text that this replaces, so even a mirror keeps it in the journal.
+                return self
+                    .store
+                    .with_journal(moved || self.mode != Mode::Mirror, || self.store.replace(document, terms));
+            }
+            Change::Text(document) => document,
+        };
         self.store.replace(document, terms)
     }
 }

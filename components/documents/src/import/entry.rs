@@ -1,9 +1,8 @@
 //! A document as a file gives it, and what it does to the one already stored under its id.
 
-use jiff::Timestamp;
-use xxhash_rust::xxh64::xxh64;
+use std::path::Path;
 
-use crate::document::{self, Document, Origin};
+use crate::document::{self, Document, Origin, digest};
 use crate::tags;
 
 #[derive(Debug, PartialEq)]
@@ -29,14 +28,10 @@ pub enum Change {
     None,
     /// Only where it came from, which a user does not see as an update.
     Origin(Document),
-    /// Its tags or date. The stored title and content stay, even if they were edited since.
+    /// Its tags, its date or its file's name. Edits to the stored title and content stay.
     Details(Document),
     /// The entry's title and content replace the stored ones.
     Text(Document),
-}
-
-pub fn digest(bytes: &[u8]) -> i64 {
-    xxh64(bytes, 0).cast_signed()
 }
 
 /// The id of a document that has none of its own. It depends on nothing in the store, so a
@@ -47,8 +42,14 @@ pub fn id_for(path: &str, position: Option<i64>) -> String {
 }
 
 impl Entry {
+    /// Whether its id comes from its file's contents, and so holds wherever it moves.
+    pub fn has_own_id(&self) -> bool {
+        let Document { id, origin, .. } = &self.document;
+        self.exported || origin.path.as_ref().is_none_or(|path| *id != id_for(path, origin.position))
+    }
+
     /// `added` are the caller's tags, which the entry already has. The error is worded to follow its name.
-    pub fn change_to(self, stored: Document, added: &[String], now: Timestamp) -> Result<Change, String> {
+    pub fn change_to(self, stored: Document, added: &[String]) -> Result<Change, String> {
         let mut new = self.document;
         if self.exported {
             // An export does not hold all that the store does.
@@ -65,16 +66,30 @@ impl Entry {
             false => merge_tags(&stored, &new.origin, added)?,
         };
         let created_at = if self.dating == Dating::Created { new.created_at } else { stored.created_at };
+        let renamed_title = title_after_rename(&stored, &new.origin);
         Ok(if !same_text {
             Change::Text(Document { tags, created_at, ..new })
-        } else if tags != stored.tags || created_at != stored.created_at {
-            Change::Details(Document { tags, created_at, updated_at: now, origin: new.origin, ..stored })
+        } else if tags != stored.tags || created_at != stored.created_at || renamed_title.is_some() {
+            // The text is no newer than it was, unless the file now says when it was written.
+            let updated_at = if created_at == stored.created_at { stored.updated_at } else { new.updated_at };
+            let title = renamed_title.unwrap_or(stored.title);
+            Change::Details(Document { title, tags, created_at, updated_at, origin: new.origin, ..stored })
         } else if new.origin != stored.origin {
             Change::Origin(Document { origin: new.origin, ..stored })
         } else {
             Change::None
         })
     }
+}
+
+/// A title that is its file's name follows that name.
+fn title_after_rename(stored: &Document, new: &Origin) -> Option<String> {
+    let name = |origin: &Origin| title_from_name(Path::new(origin.path.as_ref()?));
+    name(new).filter(|new| *new != stored.title && name(&stored.origin).as_ref() == Some(&stored.title))
+}
+
+pub fn title_from_name(path: &Path) -> Option<String> {
+    document::clean_title(&path.file_stem()?.to_string_lossy())
 }
 
 /// The file may take back the tags that it gave, but not those that a caller added.
@@ -85,6 +100,8 @@ fn merge_tags(stored: &Document, origin: &Origin, added: &[String]) -> Result<Ve
 
 #[cfg(test)]
 mod tests {
+    use jiff::Timestamp;
+
     use super::*;
 
     const THEN: Timestamp = Timestamp::constant(1, 0);
@@ -110,14 +127,14 @@ mod tests {
     }
 
     fn change(document: Document, stored: Document, added: &str) -> Change {
-        Entry { document, exported: false, dating: Dating::Nothing }.change_to(stored, &list(added), NOW).unwrap()
+        Entry { document, exported: false, dating: Dating::Nothing }.change_to(stored, &list(added)).unwrap()
     }
 
     #[test]
     fn an_unchanged_file_does_not_undo_edits_but_can_add_tags() {
         let edited = Document { content: "edited".into(), tags: list("mine"), ..read("one", "draft", THEN) };
         assert_eq!(change(read("one", "draft", NOW), edited.clone(), ""), Change::None);
-        let tagged = Document { tags: list("mine work"), updated_at: NOW, ..edited.clone() };
+        let tagged = Document { tags: list("mine work"), ..edited.clone() };
         assert_eq!(change(read("one", "draft", NOW), edited, "work"), Change::Details(tagged));
     }
 
@@ -132,9 +149,7 @@ mod tests {
     fn an_export_restores_everything_and_is_idle_when_nothing_differs() {
         let backup = Document { origin: Origin::default(), ..read("one", "draft", THEN) };
         let restore = |stored| {
-            Entry { document: backup.clone(), exported: true, dating: Dating::Created }
-                .change_to(stored, &[], NOW)
-                .unwrap()
+            Entry { document: backup.clone(), exported: true, dating: Dating::Created }.change_to(stored, &[]).unwrap()
         };
         assert_eq!(restore(read("one", "draft", THEN)), Change::None);
         let Change::Text(restored) = restore(read("two", "other", NOW)) else { panic!("nothing was restored") };

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use toolcrib_extract::{self as extract, Document, Options, decode, looks_binary};
 
-use super::markdown;
+use super::entry::title_from_name;
+use super::{Stop, markdown};
 use crate::document;
 
 /// A text file is held whole while it is decoded. The readers of documents have their own limits.
@@ -93,22 +94,20 @@ impl Markup {
             }
         };
         document::check_content(&content).map_err(|problem| format!("the file {problem}"))?;
-        let name = path.file_stem().map(|name| name.to_string_lossy().into_owned());
-        let title = [title, name].iter().flatten().find_map(|title| document::clean_title(title));
+        let title = title.as_deref().and_then(document::clean_title).or_else(|| title_from_name(path));
         Ok(Text { title: title.unwrap_or_else(|| document::derive_title(&content)), tags, content })
     }
 }
 
-pub fn read(path: &Path, markup: Markup) -> Result<Vec<u8>, String> {
+pub(super) fn read(path: &Path, markup: Markup) -> Result<Vec<u8>, Stop> {
     let limit = if let Markup::Document(format) = markup { format.max_bytes() as u64 } else { MAX_TEXT_FILE_BYTES };
-    let unreadable = |error| format!("it cannot be read: {error}");
-    let file = File::open(path).map_err(unreadable)?;
-    let size = file.metadata().map_err(unreadable)?.len();
+    let file = File::open(path).map_err(Stop::Unreadable)?;
+    let size = file.metadata().map_err(Stop::Unreadable)?.len();
     if size > limit {
-        return Err(format!("the file is larger than {} MiB", limit >> 20));
+        return Err(Stop::File(format!("the file is larger than {} MiB", limit >> 20)));
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(limit).read_to_end(&mut bytes).map_err(unreadable)?;
+    file.take(limit).read_to_end(&mut bytes).map_err(Stop::Unreadable)?;
     Ok(bytes)
 }
 

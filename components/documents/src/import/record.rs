@@ -1,13 +1,11 @@
 //! One JSON record, as an entry.
 
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value, json};
 
-use super::entry::{Dating, Entry, digest, id_for};
-use crate::document::{self, Document, MAX_ID_CHARS, Origin};
+use super::entry::{Dating, Entry, id_for};
+use crate::document::{self, Document, MAX_ID_CHARS, Origin, digest};
 use crate::tags;
 
 /// The newest `format` of `toolcrib export` that this reads.
@@ -48,7 +46,8 @@ impl std::fmt::Display for Problem {
     }
 }
 
-pub fn parse(json: &[u8], path: &str, position: i64, now: Timestamp) -> Result<Entry, Problem> {
+/// `modified` is the file's date, which a record with none of its own takes.
+pub fn parse(json: &[u8], path: &str, position: i64, modified: Timestamp) -> Result<Entry, Problem> {
     let mut fields = match std::str::from_utf8(json) {
         Ok(json) => fields(json),
         Err(_) => fields(&toolcrib_extract::decode(json, None)),
@@ -79,7 +78,8 @@ pub fn parse(json: &[u8], path: &str, position: i64, now: Timestamp) -> Result<E
         None if created_at.is_some() => Dating::Created,
         None => Dating::Nothing,
     };
-    let (created_at, updated_at) = (created_at.unwrap_or(now), updated_at.unwrap_or(now));
+    let (created_at, updated_at) =
+        (created_at.unwrap_or_else(document::now), updated_at.or(created_at).unwrap_or(modified));
 
     let origin = if exported {
         Origin { path: fields.get("source").and_then(scalar), ..Origin::default() }
@@ -167,11 +167,8 @@ fn tags_of(value: Option<&Value>) -> Result<Vec<String>, String> {
     tags::clean(&listed.ok_or("has `tags` that are not a list of strings")?)
 }
 
-/// A time with no offset is taken as UTC.
 fn time_of(value: &Value) -> Option<Timestamp> {
-    let text = value.as_str()?.trim();
-    let time = text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())?;
-    Some(document::to_stored_precision(time))
+    document::parse_time(value.as_str()?)
 }
 
 #[cfg(test)]

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use toolcrib_sdk::{context, data};
 
-/// The list stays readable when a folder holds thousands of pictures.
-const MAX_LISTED: usize = 100;
-/// One file of bad records must not crowd out the other files.
-const MAX_LISTED_PER_FILE: usize = 20;
+use super::skipped::{Group, Omissions, Skipped};
+use crate::store::Sourced;
+
+const MAX_MISSING_LISTED: usize = 20;
 
 #[data]
+#[derive(Default)]
 pub struct Report {
     /// New documents, in this call.
     added: u64,
@@ -17,12 +18,22 @@ pub struct Report {
     updated: u64,
     /// Documents that were already up to date.
     unchanged: u64,
-    /// Documents removed because their file now has fewer records, and they had no id.
+    /// Documents whose file has a new path. They keep their ids and tags.
+    renamed: u64,
+    /// Documents removed because their followed file is gone, or their file has fewer records.
     removed: u64,
-    /// Files and records that were not imported, failures first. At most 100 are listed.
+    /// Up to 20 of the documents that were kept although their file is gone.
+    missing: Vec<Missing>,
+    /// How many such documents there are.
+    missing_count: u64,
+    /// A few of the files and records that were not imported, failures first.
     skipped: Vec<Skipped>,
-    /// How many were not imported, listed or not.
+    /// All that were not imported, by type and reason.
+    skipped_summary: Vec<Group>,
+    /// How many were not imported.
     skipped_count: u64,
+    /// Whether the store mirrors this folder.
+    followed: bool,
     /// False if time ran short. Call again with the same arguments to go on.
     complete: bool,
     /// What to do next, and anything to beware of.
@@ -30,11 +41,17 @@ pub struct Report {
 }
 
 #[data]
-struct Skipped {
-    /// The file or folder.
+struct Missing {
+    /// For delete_document.
+    id: String,
+    /// Where the file was.
     path: String,
-    /// Why, with the line for a record.
-    reason: String,
+}
+
+impl Report {
+    pub fn of_unfollowing() -> Self {
+        Self { complete: true, note: "The folder is no longer followed. Its documents stay.".into(), ..Self::default() }
+    }
 }
 
 #[derive(Default)]
@@ -43,9 +60,11 @@ pub struct Tally {
     pub updated: u64,
     pub unchanged: u64,
     pub removed: u64,
-    failures: Vec<Skipped>,
-    ignored: Vec<Skipped>,
-    skipped: u64,
+    pub renamed: u64,
+    pub followed: bool,
+    missing: Vec<Missing>,
+    missing_count: u64,
+    skipped: Omissions,
     /// How many records took the id of a document from elsewhere, and the first such id.
     displaced: Option<(u64, String)>,
     /// How many records have a date that cannot be read, and the first such date.
@@ -56,27 +75,26 @@ pub struct Tally {
 
 impl Tally {
     pub fn documents(&self) -> u64 {
-        self.added + self.updated + self.unchanged
+        self.added + self.updated + self.unchanged + self.renamed
     }
 
     pub fn handled(&self) -> u64 {
-        self.documents() + self.removed + self.skipped
+        self.documents() + self.removed + self.skipped.count
     }
 
     /// Something that should have been imported was not.
     pub fn fail(&mut self, path: &Path, reason: String) {
-        self.skipped += 1;
-        let path = shown(path);
-        let same_file = self.failures.iter().rev().take_while(|failure| failure.path == path).count();
-        if self.failures.len() < MAX_LISTED && same_file < MAX_LISTED_PER_FILE {
-            self.failures.push(Skipped { path, reason });
-        }
+        self.skipped.fail(path, reason);
     }
 
     pub fn ignore(&mut self, path: &Path, reason: &str) {
-        self.skipped += 1;
-        if self.ignored.len() < MAX_LISTED {
-            self.ignored.push(Skipped { path: shown(path), reason: reason.into() });
+        self.skipped.ignore(path, reason);
+    }
+
+    pub fn miss(&mut self, Sourced { id, path }: Sourced) {
+        self.missing_count += 1;
+        if self.missing.len() < MAX_MISSING_LISTED {
+            self.missing.push(Missing { id, path: shown(path.as_ref()) });
         }
     }
 
@@ -92,15 +110,14 @@ impl Tally {
         self.unchecked.get_or_insert_with(|| shown(path));
     }
 
-    pub fn first_failure(&self) -> Option<&str> {
-        self.failures.first().map(|failure| failure.reason.as_str())
+    /// Its path and its reason.
+    pub fn first_failure(&self) -> Option<(&str, &str)> {
+        self.skipped.first_failure()
     }
 
     pub fn report(self, complete: bool, resumed: bool) -> Report {
-        let Self { added, updated, unchanged, removed, mut failures, ignored, skipped, displaced, misdated, unchecked } =
-            self;
-        failures.extend(ignored);
-        failures.truncate(MAX_LISTED);
+        let Self { added, updated, unchanged, renamed, removed, followed, missing, missing_count, .. } = self;
+        let Self { skipped, displaced, misdated, unchecked, .. } = self;
         let mut note = String::from(match complete {
             true => "The import is complete.",
             false => {
@@ -129,7 +146,28 @@ impl Tally {
                  2026-03-04 is."
             ));
         }
-        Report { added, updated, unchanged, removed, skipped: failures, skipped_count: skipped, complete, note }
+        if missing_count > 0 {
+            note.push_str(&format!(
+                " The files of {missing_count} of this folder's documents are gone. Remove them with delete_document, \
+                 or import with `follow` to mirror the folder."
+            ));
+        }
+        let (skipped_count, (skipped, skipped_summary)) = (skipped.count, skipped.summarize());
+        Report {
+            added,
+            updated,
+            unchanged,
+            renamed,
+            removed,
+            missing,
+            missing_count,
+            skipped,
+            skipped_summary,
+            skipped_count,
+            followed,
+            complete,
+            note,
+        }
     }
 }
 
@@ -137,22 +175,4 @@ impl Tally {
 pub fn shown(path: &Path) -> String {
     let relative = context::workspace().first().and_then(|workspace| path.strip_prefix(workspace).ok());
     relative.filter(|relative| !relative.as_os_str().is_empty()).unwrap_or(path).display().to_string()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_failure_is_listed_however_much_else_was_skipped() {
-        let mut tally = Tally::default();
-        for _ in 0..500 {
-            tally.ignore(Path::new("a.png"), "picture");
-            tally.fail(Path::new("b.json"), "bad record".into());
-        }
-        tally.fail(Path::new("c.pdf"), "encrypted".into());
-        let report = tally.report(true, false);
-        assert_eq!((report.skipped.len(), report.skipped_count), (MAX_LISTED, 1001));
-        assert_eq!(report.skipped[MAX_LISTED_PER_FILE].path, "c.pdf");
-    }
 }

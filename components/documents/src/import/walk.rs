@@ -16,14 +16,25 @@ pub enum Step {
     Failed(PathBuf, String),
 }
 
+impl Step {
+    pub fn path(&self) -> &Path {
+        let (Self::File(path) | Self::Ignored(path, _) | Self::Failed(path, _)) = self;
+        path
+    }
+}
+
 pub struct Walk {
+    /// Each folder that was listed, and whether it held anything that is not hidden.
+    pub listed: Vec<(PathBuf, bool)>,
+    /// Nothing would tell of a change to a link's target.
+    followed: bool,
     /// What is left of each open folder, last path first. A name that is not Unicode has no type.
     folders: Vec<Vec<(PathBuf, Option<FileType>)>>,
 }
 
 impl Walk {
-    pub fn new(root: &Path) -> io::Result<Self> {
-        let mut walk = Self { folders: Vec::new() };
+    pub fn new(root: &Path, followed: bool) -> io::Result<Self> {
+        let mut walk = Self { listed: Vec::new(), followed, folders: Vec::new() };
         walk.enter(root)?;
         Ok(walk)
     }
@@ -42,9 +53,15 @@ impl Walk {
         }
         entries.extend(toolcrib_listing::left_out_of(folder).iter().map(|name| (folder.join(name), None)));
         entries.sort_by(|(a, _), (b, _)| b.as_os_str().cmp(a.as_os_str()));
+        self.listed.push((folder.into(), entries.iter().any(|(path, _)| !is_hidden(path))));
         self.folders.push(entries);
         Ok(())
     }
+}
+
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(b".") || name.starts_with(b"~$")
 }
 
 impl Iterator for Walk {
@@ -60,10 +77,15 @@ impl Iterator for Walk {
                 return Some(Step::Failed(path, "its name is not Unicode; rename it to import it".into()));
             };
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with('.') || name.starts_with("~$") {
+            if is_hidden(&path) {
                 return Some(Step::Ignored(path, "it is hidden; name it as `path` to import it"));
             } else if matches!(&*name, "node_modules" | "__pycache__" | "__MACOSX") {
                 return Some(Step::Ignored(path, "a program made this folder; name it as `path` to import it"));
+            } else if kind.is_symlink() && self.followed {
+                return Some(Step::Ignored(
+                    path,
+                    "it is a link, which is not followed; name it as `path` to import it",
+                ));
             } else if kind.is_symlink() && path.is_dir() {
                 // It could lead back up, or to files that are imported anyway.
                 return Some(Step::Ignored(path, "it is a link to a folder; name it as `path` to import it"));

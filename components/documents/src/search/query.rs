@@ -20,6 +20,12 @@ pub struct Clause {
 pub struct Query {
     pub required: Vec<Clause>,
     pub optional: Vec<Clause>,
+    /// How many telling words and phrases were typed. One may give several clauses.
+    pub telling: usize,
+    /// It asks for exact spellings alone: identifiers, prefixes or phrases.
+    pub is_literal: bool,
+    /// It has words such as "what" and "the", so it is not a list of alternatives.
+    pub is_sentence: bool,
 }
 
 /// Words typed as one: `boiler`, `INV-204`, `isn't`, `北京`.
@@ -58,8 +64,11 @@ impl Query {
 
         let shouted = !text.chars().any(char::is_lowercase);
         if !query.is_empty() || !loose.iter().all(|unit| unit.is_filler(shouted)) {
+            query.is_sentence = !alternatives && loose.iter().any(|unit| unit.is_filler(shouted));
             loose.retain(|unit| !unit.is_filler(shouted));
         }
+        query.telling = query.required.len() + query.optional.len() + loose.len();
+        query.is_literal = loose.iter().all(|unit| unit.starred || unit.is_identifier());
         for unit in &loose {
             for clause in unit.clauses(loose.len() == 1, guess_prefixes) {
                 if !query.optional.contains(&clause) {
@@ -74,9 +83,17 @@ impl Query {
         self.required.is_empty() && self.optional.is_empty()
     }
 
+    pub fn clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.required.iter().chain(&self.optional)
+    }
+
+    /// What a document must match, in FTS5's language.
+    pub fn required_expression(&self) -> Option<String> {
+        (!self.required.is_empty()).then(|| join(&self.required, " AND "))
+    }
+
     /// The query in FTS5's language.
     pub fn expression(&self) -> String {
-        let join = |clauses: &[Clause], operator| clauses.iter().map(Clause::quote).collect::<Vec<_>>().join(operator);
         let (all, any) = (join(&self.required, " AND "), join(&self.optional, " OR "));
         match self.required.first() {
             None => any,
@@ -87,7 +104,17 @@ impl Query {
     }
 }
 
+pub fn join<'a>(clauses: impl IntoIterator<Item = &'a Clause>, operator: &str) -> String {
+    clauses.into_iter().map(Clause::quote).collect::<Vec<_>>().join(operator)
+}
+
 impl Clause {
+    /// Whether a text is unlikely to have it by chance, as it could a single word or a year.
+    pub fn is_distinctive(&self) -> bool {
+        let is_code = |term: &String| term.contains(is_digit) && (term.len() > 4 || !term.chars().all(is_digit));
+        self.terms.len() > 1 || self.terms.iter().any(is_code)
+    }
+
     fn exact(folded: &[String]) -> Self {
         Self { terms: folded.iter().map(|word| stem(word)).collect(), prefix: false }
     }
@@ -160,6 +187,10 @@ impl Unit<'_> {
         }
     }
 
+    fn is_identifier(&self) -> bool {
+        self.typed.contains(|sign| is_digit(sign) || "_.:@\\".contains(sign))
+    }
+
     fn is_filler(&self, shouted: bool) -> bool {
         let capitals = self.typed.len() > 1 && self.typed.bytes().all(|byte| byte.is_ascii_uppercase());
         let acronym = capitals && !shouted && !matches!(self.typed, "AND" | "OR" | "NOT");
@@ -197,8 +228,7 @@ impl Unit<'_> {
             clauses.push(Clause::exact(&[self.folded.concat()]));
         }
         // Someone who types only `INV-204` does not want every other invoice.
-        let identifier = self.typed.contains(|sign| is_digit(sign) || "_.:@\\".contains(sign));
-        if !(alone && identifier) {
+        if !(alone && self.is_identifier()) {
             let telling = |part: &&String| part.len() > 1 && !part.chars().all(is_digit) && !stop_words::contains(part);
             clauses.extend(self.folded.iter().filter(telling).map(|part| Clause::exact(std::slice::from_ref(part))));
         }
@@ -282,7 +312,7 @@ mod tests {
         #[test]
         fn no_input_puts_syntax_into_a_term(text in r#"(["*()^:',. \x00-]|OR|NEAR|ing|c\+\+|[a1é北ก⑴ﷺͺ＂🎉]|\pM|\PC){0,12}"#) {
             for query in [Query::parse(&text), Query::parse_as_prefixes(&text)] {
-                let terms = query.required.iter().chain(&query.optional).flat_map(|clause| &clause.terms);
+                let terms = query.clauses().flat_map(|clause| &clause.terms);
                 let plain = |sign: char| !sign.is_ascii() || sign.is_ascii_alphanumeric() || "+#".contains(sign);
                 prop_assert!(terms.flat_map(|term| term.chars()).all(plain));
             }

@@ -33,7 +33,7 @@ pub struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(query: &'a Query) -> Self {
-        let clauses: Vec<_> = query.required.iter().chain(&query.optional).collect();
+        let clauses: Vec<_> = query.clauses().collect();
         let (mut ending_in, mut prefixes) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (index, clause) in clauses.iter().enumerate() {
             match clause.terms.last() {
@@ -59,9 +59,18 @@ impl<'a> Finder<'a> {
         Snippet { text, start: content[..start].chars().count() }
     }
 
+    /// The different clauses that these texts have.
+    pub fn matched<'t>(&mut self, texts: impl IntoIterator<Item = &'t str>) -> Vec<&'a Clause> {
+        let mut found = vec![false; self.clauses.len()];
+        for text in texts {
+            self.each_match(text, |clause, _| found[clause] = true);
+        }
+        self.clauses.iter().zip(found).filter_map(|(clause, found)| found.then_some(*clause)).collect()
+    }
+
     /// Where the stretch with the most different clauses begins. Longer clauses count for
     /// more, since they tend to be rarer.
-    fn best_match(&mut self, content: &str) -> usize {
+    pub fn best_match(&mut self, content: &str) -> usize {
         let weights: Vec<usize> =
             self.clauses.iter().map(|clause| clause.terms.iter().map(String::len).sum()).collect();
         let mut counts = vec![0_usize; weights.len()];

@@ -23,7 +23,7 @@ impl Store {
     }
 
     pub fn set_bookmark(&self, request: &str, bookmark: String) -> Result<()> {
-        self.0.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", [request.into(), bookmark.into()])?;
+        self.database.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", [request.into(), bookmark.into()])?;
         Ok(())
     }
 
@@ -37,14 +37,14 @@ impl Store {
     }
 
     pub fn add_finished_files(&self, request: &str, stamps: &[i64]) -> Result<()> {
-        self.0
+        self.database
             .execute("INSERT INTO finished_files VALUES (?, ?)", [request.into(), json!(stamps).to_string().into()])?;
         Ok(())
     }
 
     pub fn forget_progress(&self, request: &str) -> Result<()> {
-        self.0.execute("DELETE FROM bookmarks WHERE request = ?", [request.into()])?;
-        self.0.execute("DELETE FROM finished_files WHERE request = ?", [request.into()])?;
+        self.database.execute("DELETE FROM bookmarks WHERE request = ?", [request.into()])?;
+        self.database.execute("DELETE FROM finished_files WHERE request = ?", [request.into()])?;
         Ok(())
     }
 
@@ -60,22 +60,23 @@ impl Store {
     pub fn add_attempt(&self, path: &str, digest: i64, deadline: Timestamp) -> Result<()> {
         let earlier = self.attempts(path, digest)?;
         let (count, deadline) = (earlier.count + 1, earlier.deadline.max(deadline).as_microsecond());
-        self.0
+        self.database
             .execute("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?)", [path.into(), digest.into(), count.into()])?;
-        self.0.execute("INSERT OR REPLACE INTO attempt_deadlines VALUES (?, ?)", [path.into(), deadline.into()])?;
+        self.database
+            .execute("INSERT OR REPLACE INTO attempt_deadlines VALUES (?, ?)", [path.into(), deadline.into()])?;
         Ok(())
     }
 
     pub fn clear_attempts(&self, path: &str) -> Result<()> {
-        self.0.execute("DELETE FROM attempts WHERE path = ?", [path.into()])?;
-        self.0.execute("DELETE FROM attempt_deadlines WHERE path = ?", [path.into()])?;
+        self.database.execute("DELETE FROM attempts WHERE path = ?", [path.into()])?;
+        self.database.execute("DELETE FROM attempt_deadlines WHERE path = ?", [path.into()])?;
         Ok(())
     }
 
     pub fn set_origin(&self, id: &str, origin: Origin) -> Result<()> {
         let sql = "UPDATE documents SET origin_path = ?, origin_position = ?, origin_digest = ?, origin_tags = ? WHERE id = ?";
         let tags = json!(origin.tags).to_string();
-        self.0
+        self.database
             .execute(sql, [origin.path.into(), origin.position.into(), origin.digest.into(), tags.into(), id.into()])?;
         Ok(())
     }

@@ -1,38 +1,64 @@
 //! The documents, in the component's private database. All SQL lives in this module.
 
+mod followed;
 mod imports;
+mod matching;
+mod migration;
 mod parts;
+mod passages;
 mod read;
+mod sources;
 mod starters;
+mod vectors;
 mod write;
+
+use std::cell::Cell;
 
 use jiff::Timestamp;
 use toolcrib_sdk::database::{Database, Value};
 use toolcrib_sdk::{Result, fail};
 
+pub use followed::Followed;
+pub use matching::{Scope, Scored};
 pub use parts::Excerpt;
+pub use passages::document_of;
 pub use read::{Cursor, Extent, Listed, Summary};
+pub use sources::Sourced;
 pub use write::Terms;
 
-/// Kept in `PRAGMA user_version`. It covers the schema and the way that terms are made.
+/// Kept in `PRAGMA user_version`. It covers `schema.sql` and the way that terms are made.
 const VERSION: i64 = 1;
 
-pub struct Store(Database);
+pub struct Store {
+    database: Database,
+    /// Why it lacks the tables of `index.sql`, if it does.
+    unmigrated: Option<String>,
+    /// Whether changes go into the host's journal.
+    undoable: Cell<bool>,
+}
 
 impl Store {
     /// Opens the store, creating it on first use.
     pub fn open() -> Result<Self> {
-        let store = Self(Database::private()?);
+        let store = Self { database: Database::private()?, unmigrated: None, undoable: Cell::new(true) };
         if !store.exists()? {
             // Another server may create it while this one waits for the lock.
             store.transaction(|| if store.exists()? { Ok(()) } else { store.create() })?;
         }
-        Ok(store)
+        Ok(Self { unmigrated: store.migrate()?, ..store })
+    }
+
+    /// Runs `read` on the store as it is at one moment, whatever other servers write meanwhile.
+    pub fn snapshot<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.database.execute("BEGIN", [])?;
+        let outcome = read()?;
+        self.database.execute("COMMIT", [])?;
+        Ok(outcome)
     }
 
     /// Runs `work` under the write lock. Its changes are on disk, all or none, when this returns.
     pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.0.transaction(|_| work())
+        self.database.transaction(|_| work())
     }
 
     fn exists(&self) -> Result<bool> {
@@ -47,8 +73,9 @@ impl Store {
     }
 
     fn create(&self) -> Result<()> {
-        self.0.script(include_str!("schema.sql"))?;
-        self.0.script(&format!("PRAGMA user_version = {VERSION}"))?;
+        self.database.script(include_str!("schema.sql"))?;
+        self.database.script(&format!("PRAGMA user_version = {VERSION}"))?;
+        self.create_index()?;
         let mut analyzer = Default::default();
         starters::all().try_for_each(|document| {
             let terms = Terms::of(&document, &mut analyzer);
@@ -59,7 +86,7 @@ impl Store {
     /// Makes the tables of `additions.sql`, unless they exist.
     pub fn create_additions(&self) -> Result<()> {
         if !self.has_additions()? {
-            self.0.script(include_str!("additions.sql"))?;
+            self.database.script(include_str!("additions.sql"))?;
         }
         Ok(())
     }
@@ -70,11 +97,15 @@ impl Store {
     }
 
     fn rows(&self, sql: &str, parameters: impl Into<Vec<Value>>) -> Result<impl Iterator<Item = Row>> {
-        Ok(self.0.query(sql, parameters)?.into_iter().map(|row| Row(row.into_iter())))
+        Ok(self.database.query(sql, parameters)?.into_iter().map(|row| Row(row.into_iter())))
     }
 
     fn row(&self, sql: &str, parameters: impl Into<Vec<Value>>) -> Result<Option<Row>> {
         Ok(self.rows(sql, parameters)?.next())
+    }
+
+    fn integer(&self, sql: &str, parameters: impl Into<Vec<Value>>) -> Result<i64> {
+        self.row(sql, parameters)?.ok_or(DAMAGED)?.integer()
     }
 }
 
@@ -98,6 +129,10 @@ impl Row {
 
     fn integer(&mut self) -> Result<i64> {
         Ok(self.optional_integer().ok_or(DAMAGED)?)
+    }
+
+    fn blob(&mut self) -> Result<Vec<u8>> {
+        if let Some(Value::Blob(bytes)) = self.0.next() { Ok(bytes) } else { Err(DAMAGED.into()) }
     }
 
     fn real(&mut self) -> Result<f64> {

@@ -65,7 +65,7 @@ impl Store {
             let (part, _) = document::piece(content, 0);
             content = &content[part.len()..];
             let values = [number.into(), start.into(), total_chars.into(), part.into()];
-            self.0.execute("INSERT OR REPLACE INTO content_parts VALUES (?, ?, ?, ?)", values)?;
+            self.database.execute("INSERT OR REPLACE INTO content_parts VALUES (?, ?, ?, ?)", values)?;
         }
         Ok(())
     }

@@ -1,15 +1,13 @@
-//! Getting, listing and searching.
+//! Getting and listing.
 
 use jiff::Timestamp;
 use toolcrib_sdk::Result;
 use toolcrib_sdk::database::{Parameters, Value, Window};
 
-use super::{Row, Store};
+use super::{DAMAGED, Row, Store};
 use crate::document::{Document, Origin};
 use crate::tags;
 
-/// Larger content is fetched hit by hit, so that twenty books are never in memory together.
-const MAX_CONTENT_BYTES_IN_HIT: i64 = 100_000;
 /// Bounds the error for an unknown tag in a store that has a tag for every document.
 const MAX_KNOWN_TAGS: i64 = 10_000;
 
@@ -23,13 +21,6 @@ pub struct Summary {
 }
 
 pub(super) const SUMMARY: &str = "id, title, tags, created_at, updated_at";
-
-pub struct Hit {
-    pub summary: Summary,
-    pub score: f64,
-    /// Absent when it is large.
-    pub content: Option<String>,
-}
 
 /// A document in a list.
 pub struct Listed {
@@ -85,7 +76,7 @@ impl Store {
 
     /// How many documents have all of `tags`.
     pub fn count(&self, tags: &[String]) -> Result<i64> {
-        let (filter, parameters) = having_tags("number", tags);
+        let (filter, parameters) = having_tags(tags);
         let filter = filter.strip_prefix(" AND").map(|filter| format!("WHERE{filter}")).unwrap_or_default();
         self.row(&format!("SELECT count(*) FROM documents {filter}"), parameters)?
             .map_or(Ok(0), |mut row| row.integer())
@@ -94,14 +85,14 @@ impl Store {
     /// Documents that have all of `tags`, newest first, and whether more follow.
     pub fn list(&self, tags: &[String], after: Option<&Cursor>, extent: Extent) -> Result<(Vec<Listed>, bool)> {
         let (created_at, id) = after.map_or((i64::MAX, ""), |after| (after.created_at, &after.id));
-        let (filter, tags) = having_tags("number", tags);
+        let (filter, tags) = having_tags(tags);
         let sql = format!(
             "SELECT {SUMMARY}, origin_path, CASE WHEN content_bytes <= ? THEN content END
              FROM documents WHERE (created_at, id) < (?, ?){filter} ORDER BY created_at DESC, id DESC"
         );
         let parameters = [vec![extent.content_bytes.into(), created_at.into(), id.into()], tags].concat();
         let window = Window { skip: 0, max_rows: extent.documents, max_bytes: extent.bytes };
-        let found = self.0.page(&sql, &Parameters::Positional(parameters), window)?;
+        let found = self.database.page(&sql, &Parameters::Positional(parameters), window)?;
         let listed = found.rows.into_iter().map(|values| {
             let mut row = Row(values.into_iter());
             Ok(Listed { summary: row.summary()?, source: row.optional_text(), content: row.optional_text() })
@@ -109,18 +100,12 @@ impl Store {
         Ok((listed.collect::<Result<_>>()?, found.more))
     }
 
-    /// The best matches of an FTS5 `expression` among the documents that have all of `tags`.
-    pub fn search(&self, expression: &str, tags: &[String], limit: u32) -> Result<Vec<Hit>> {
-        let (filter, tags) = having_tags("search.rowid", tags);
-        // Ranking comes before the join, so that only the winners' rows are read.
-        let sql = format!(
-            "SELECT {SUMMARY}, score, CASE WHEN content_bytes <= {MAX_CONTENT_BYTES_IN_HIT} THEN content END
-             FROM (SELECT rowid AS number, -bm25(search, 3.0, 2.0, 1.0) AS score FROM search
-                   WHERE search MATCH ?{filter} ORDER BY score DESC LIMIT ?)
-             CROSS JOIN documents USING (number) ORDER BY score DESC, created_at DESC"
-        );
-        let hit = |mut row: Row| Ok(Hit { summary: row.summary()?, score: row.real()?, content: row.optional_text() });
-        self.rows(&sql, [vec![expression.into()], tags, vec![limit.into()]].concat())?.map(hit).collect()
+    /// A document by the number that a search gave.
+    pub fn numbered(&self, number: i64, with_content: bool) -> Result<Listed> {
+        let sql =
+            format!("SELECT {SUMMARY}, origin_path, CASE WHEN ? THEN content END FROM documents WHERE number = ?");
+        let mut row = self.row(&sql, [with_content.into(), number.into()])?.ok_or(DAMAGED)?;
+        Ok(Listed { summary: row.summary()?, source: row.optional_text(), content: row.optional_text() })
     }
 
     pub fn ids_starting_with(&self, start: &str, limit: u32) -> Result<Vec<String>> {
@@ -141,7 +126,7 @@ impl Store {
 }
 
 /// Conditions to append to a WHERE clause, and their parameters.
-fn having_tags(number_column: &str, tags: &[String]) -> (String, Vec<Value>) {
-    let condition = format!(" AND EXISTS (SELECT 1 FROM tags WHERE tag = ? AND document = {number_column})");
+fn having_tags(tags: &[String]) -> (String, Vec<Value>) {
+    let condition = " AND EXISTS (SELECT 1 FROM tags WHERE tag = ? AND document = number)";
     (condition.repeat(tags.len()), tags.iter().map(|tag| tags::key(tag).into()).collect())
 }

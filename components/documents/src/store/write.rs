@@ -3,6 +3,7 @@
 use toolcrib_sdk::{Result, json};
 
 use super::parts::MIN_SPLIT_BYTES;
+use super::passages::{self, Analyzed};
 use super::{DAMAGED, Store};
 use crate::document::Document;
 use crate::search::terms::Analyzer;
@@ -13,11 +14,14 @@ use crate::tags;
 pub struct Terms {
     title: String,
     content: String,
+    passages: Vec<Analyzed>,
 }
 
 impl Terms {
     pub fn of(document: &Document, analyzer: &mut Analyzer) -> Self {
-        Self { title: analyzer.terms(&document.title), content: analyzer.terms(&document.content) }
+        let Document { title, content, .. } = document;
+        let passages = passages::analyze(title, content, analyzer);
+        Self { title: analyzer.terms(title), content: analyzer.terms(content), passages }
     }
 }
 
@@ -43,12 +47,27 @@ impl Store {
 
     /// Removes a document and returns its title, if there is one with this id.
     pub fn delete(&self, id: &str) -> Result<Option<String>> {
-        self.undoably(id, || Ok(self.remove(id)?.map(|(_, title)| title)))
+        self.undoably(id, || {
+            let Some((number, title)) = self.remove(id)? else { return Ok(None) };
+            self.index(number, ["", ""], Vec::new())?;
+            Ok(Some(title))
+        })
+    }
+
+    /// Runs `changes`, which go into the journal only if they are `undoable`.
+    pub fn with_journal<T>(&self, undoable: bool, changes: impl FnOnce() -> T) -> T {
+        let earlier = self.undoable.replace(undoable);
+        let outcome = changes();
+        self.undoable.set(earlier);
+        outcome
     }
 
     /// Runs `change`, and gives the host's journal the document as it was before and after.
     fn undoably<T>(&self, id: &str, change: impl FnOnce() -> Result<T>) -> Result<T> {
         const RECORD: &str = "SELECT value FROM toolcrib_records WHERE key = ?1";
+        if !self.undoable.get() {
+            return change();
+        }
         self.create_additions()?;
         let Some(mut old) = self.row(&format!("SELECT title, ({RECORD}) FROM documents WHERE id = ?1"), [id.into()])?
         else {
@@ -81,13 +100,15 @@ impl Store {
             (content.len() as i64).into(),
             content.into(),
         ];
-        let number =
-            self.0.execute("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?.last_row_id;
+        // With a trigger, a plain INSERT takes a savepoint, at which FTS5 would write a segment for each document.
+        let sql = "INSERT OR FAIL INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let number = self.database.execute(sql, values)?.last_row_id;
         let tag_terms = Analyzer::default().terms(&tags.join(" "));
+        self.index(number, [&terms.title, &tag_terms], terms.passages)?;
         let values = [number.into(), terms.title.into(), tag_terms.into(), terms.content.into()];
-        self.0.execute("INSERT INTO search (rowid, title, tags, content) VALUES (?, ?, ?, ?)", values)?;
+        self.database.execute("INSERT INTO search (rowid, title, tags, content) VALUES (?, ?, ?, ?)", values)?;
         for tag in &tags {
-            self.0.execute("INSERT INTO tags VALUES (?, ?)", [tags::key(tag).into(), number.into()])?;
+            self.database.execute("INSERT INTO tags VALUES (?, ?)", [tags::key(tag).into(), number.into()])?;
         }
         long_content.map_or(Ok(()), |content| self.insert_parts(number, &content))
     }
@@ -98,11 +119,11 @@ impl Store {
         };
         let (number, title) = (row.integer()?, row.text()?);
         for tag in row.tags()? {
-            self.0
+            self.database
                 .execute("DELETE FROM tags WHERE tag = ? AND document = ?", [tags::key(&tag).into(), number.into()])?;
         }
-        self.0.execute("DELETE FROM search WHERE rowid = ?", [number.into()])?;
-        self.0.execute("DELETE FROM documents WHERE number = ?", [number.into()])?;
+        self.database.execute("DELETE FROM search WHERE rowid = ?", [number.into()])?;
+        self.database.execute("DELETE FROM documents WHERE number = ?", [number.into()])?;
         Ok(Some((number, title)))
     }
 }

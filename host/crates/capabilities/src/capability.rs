@@ -34,6 +34,7 @@ pub struct GrantContext {
     pub home: Home,
     pub boundaries: Boundaries,
     pub network: Arc<Network>,
+    pub models: Arc<crate::embeddings::ModelCache>,
     pub secrets: Secrets,
     pub fence: Arc<Fence>,
     pub read_only: bool,

@@ -2,12 +2,14 @@
 //!
 //! Each capability is a module with a type that implements `Capability`, and a line in `ALL`.
 
+pub mod background;
 mod boundaries;
 pub mod calls;
 mod capability;
 pub mod client;
 mod context;
 pub mod database;
+pub mod embeddings;
 mod fence;
 pub mod folders;
 pub mod journal;
@@ -30,6 +32,8 @@ const ALL: &[Declaration] = &[
     declare::<net::Net>(),
     declare::<folders::Folders>(),
     declare::<database::Databases>(),
+    declare::<embeddings::Embeddings>(),
+    declare::<background::Background>(),
     declare::<calls::Calls>(),
     declare::<client::Client>(),
     declare::<settings::Settings>(),

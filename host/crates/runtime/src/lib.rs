@@ -8,6 +8,7 @@
 
 mod admission;
 pub mod audit;
+mod background;
 mod catalog;
 mod dispatch;
 mod host;
@@ -18,7 +19,7 @@ mod schedule;
 mod servers;
 
 pub use toolcrib_model::{Cause, Content, Failure, Home, Principal};
-pub use toolcrib_sandbox::{Backlog, Event, Request, about_request, new_id};
+pub use toolcrib_sandbox::{Backlog, Event, Job, Plan, Request, about_request, new_id};
 
 pub use self::catalog::{
     Catalog, Code, Component, DescribeOutcome, Loader, Policy, Problem, Prompt, Snapshot, Tool, cache, code, compiler,

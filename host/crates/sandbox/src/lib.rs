@@ -30,6 +30,7 @@ use wasmtime::component::{Component, Linker};
 pub use self::backlog::Backlog;
 pub use self::call::{Call, CurrentCall, ToolCaller};
 pub use self::format::package::Archive;
+pub use self::format::worker::{Job, Plan};
 pub use self::grants::{Grant, Grants};
 pub use self::instance::KeptInstance;
 use self::instance::Launcher;

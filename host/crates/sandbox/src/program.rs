@@ -65,6 +65,11 @@ impl Program {
         }
     }
 
+    /// Runs one round of background work.
+    pub async fn work(&self, call: &Arc<Call>, job: crate::Job) -> Result<crate::Plan, Failure> {
+        crate::format::worker::work(&self.code, call, job).await
+    }
+
     /// Frees the last instance, once the reply to its call has gone.
     pub fn wipe_soon(&self) {
         Arc::clone(&self.code.spent).wipe_soon();

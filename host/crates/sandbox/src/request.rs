@@ -24,6 +24,8 @@ pub struct Request {
     pub trace: Option<SpanContext>,
     /// The client knows its id or its trace, so each call is worth a line in the log.
     pub followed: bool,
+    /// No client waits for it, so heavy work runs at low priority.
+    pub background: bool,
     pub principal: Principal,
     pub cancel: CancellationToken,
     /// Present if the client wants progress or logs.
@@ -68,6 +70,7 @@ impl Request {
             id: new_id(),
             trace: None,
             followed: false,
+            background: false,
             principal: Principal::Local,
             cancel,
             events: None,

@@ -7,6 +7,7 @@ mod configured;
 pub mod data;
 pub mod difference;
 mod edit;
+pub mod embedding_models;
 mod installed;
 pub mod package;
 mod profile;

@@ -1,6 +1,7 @@
 //! `toolcrib doctor`.
 
 mod components;
+mod model;
 mod registrations;
 mod stores;
 
@@ -111,6 +112,7 @@ impl Doctor {
         };
         progress.say("Checking", "stores");
         stores::check(&mut report, &host.home, runtime.as_ref()).await;
+        model::check(&mut report, host).await;
         registrations::check(&mut report, host);
         drop(progress);
 

@@ -1,15 +1,24 @@
 //! The document store, and `toolcrib export`.
 
 mod durability;
+mod embedding;
 mod encodings;
 mod export;
+#[cfg(unix)]
+mod follow;
 mod formats;
 mod import;
 mod interruptions;
 mod long_texts;
+mod meaning;
+mod migration;
+mod models;
+mod passages;
+mod renames;
 mod resources;
 mod search;
 mod store;
+mod toy_model;
 
 use serde_json::{Value, json};
 use toolcrib_tests::{Client, Home};
@@ -24,6 +33,28 @@ async fn add(client: &Client, content: &str) -> String {
 
 async fn get(client: &Client, id: &str) -> Value {
     client.ok("get_document", json!({"document_id": id})).await
+}
+
+async fn search(client: &Client, query: &str) -> Value {
+    client.ok("search_documents", json!({"query": query})).await
+}
+
+async fn tag(client: &Client, id: &Value, tag: &str) {
+    client.ok("update_document", json!({"document_id": id, "tags": [tag]})).await;
+}
+
+/// Waits until every passage has its vector.
+async fn embedded(client: &Client) {
+    toolcrib_tests::eventually("nothing was pending", async || search(client, "").await["pending"] == 0).await;
+}
+
+/// Renames a file or folder of the workspace.
+fn rename(home: &Home, from: &str, to: &str) {
+    std::fs::rename(home.workspace().join(from), home.workspace().join(to)).unwrap();
+}
+
+fn count_rows(home: &Home, table: &str) -> i64 {
+    store_file(home).query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap()
 }
 
 /// The ids of the matches, best first.

@@ -5,6 +5,7 @@
 
 mod aggregates;
 mod authorize;
+mod backup;
 mod connection;
 mod explain;
 mod math;

@@ -94,6 +94,7 @@ impl Store {
             Ok(())
         }))?;
         let records = Records::add_to(&mut sqlite)?;
+        super::backup::add_to(&mut sqlite, self.path.clone(), records.clone())?;
         confine(&mut sqlite, true)?;
         Ok((sqlite, records))
     }

@@ -53,6 +53,11 @@ impl Records {
         *self.0.lock() = Pending { call: call.cloned(), ..Pending::default() };
     }
 
+    /// Whether a standard component's call has the connection.
+    pub fn is_tied(&self) -> bool {
+        self.0.lock().call.is_some()
+    }
+
     /// Why the journal stopped the last commit.
     pub fn take_refusal(&self) -> String {
         std::mem::take(&mut self.0.lock().refusal)

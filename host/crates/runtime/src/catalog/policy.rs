@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use toolcrib_capabilities::embeddings::ModelCache;
 use toolcrib_capabilities::network::Network;
 use toolcrib_capabilities::{
     Boundaries, Fence, GrantContext, GrantError, PathError, keys, no_grants, resolve, with_defaults,
@@ -27,6 +28,8 @@ pub struct Policy {
     pub(super) disabled: BTreeSet<String>,
     pub(super) problems: Vec<Problem>,
     secrets: Secrets,
+    /// Handed on to the next policy, so that a reload does not load the embedding model again.
+    pub(super) models: Arc<ModelCache>,
     /// The first fault that lies in the config itself, and not in what is on the disk.
     mistake: Option<anyhow::Error>,
 }
@@ -34,14 +37,14 @@ pub struct Policy {
 impl Policy {
     /// Checks a config, and fails if it has a mistake. `workspace` replaces its workspace, unless it is empty.
     pub fn new(host: &Host, config: Config, workspace: &[PathBuf]) -> Result<Self> {
-        let mut policy = Self::despite_faults(host, config, workspace);
+        let mut policy = Self::despite_faults(host, config, workspace, Arc::default());
         policy.mistake.take().map_or(Ok(policy), Err)
     }
 
     /// Each fault costs the grant or the component that has it, and nothing else.
-    pub(super) fn despite_faults(host: &Host, config: Config, workspace: &[PathBuf]) -> Self {
+    pub(super) fn despite_faults(host: &Host, config: Config, workspace: &[PathBuf], models: Arc<ModelCache>) -> Self {
         let config = Arc::new(config);
-        let mut policy = Self { config: Arc::clone(&config), ..Self::default() };
+        let mut policy = Self { config: Arc::clone(&config), models, ..Self::default() };
         let boundaries = Boundaries::new(&host.home, &config, workspace);
         for fault in &boundaries.faults {
             let error = config
@@ -66,6 +69,7 @@ impl Policy {
             home: host.home.clone(),
             boundaries,
             network: Arc::new(network),
+            models: Arc::clone(&policy.models),
             secrets,
             fence: Arc::new(fence),
             read_only: config.read_only,

@@ -95,7 +95,13 @@ impl Runtime {
         record.denied = denied.into_iter().map(|denial| denial.without(secrets())).collect();
         record.more_denied = (more_denied > 0).then_some(more_denied);
         report.iter().for_each(|report| changes::add_to_record(report, &mut record));
-        self.audit.record(&record);
+        if task.name != super::background::ROUND
+            || outcome.is_err()
+            || !record.denied.is_empty()
+            || record.change.is_some()
+        {
+            self.audit.record(&record);
+        }
         log(request, &record);
         observers.into_iter().for_each(|observer| observer(&record));
         outcome.map(|done| (done, note))

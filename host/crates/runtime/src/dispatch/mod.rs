@@ -2,6 +2,7 @@
 //! arguments, admit the call, hold it to its deadline, check the result, and audit it.
 
 mod arguments;
+mod background;
 mod changes;
 mod finish;
 mod output;

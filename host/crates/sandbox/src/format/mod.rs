@@ -3,6 +3,7 @@
 pub mod native;
 pub mod package;
 pub mod plain;
+pub mod worker;
 
 use wasmtime::component::Component;
 

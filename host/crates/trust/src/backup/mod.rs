@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use toolcrib_capabilities::embeddings::hash_file as hash;
 use toolcrib_model::{Home, Lock};
 
 pub use self::restore::Restore;
@@ -38,7 +38,7 @@ pub struct Manifest {
 pub enum Part {
     Config,
     Component,
-    /// What a component was approved as, or the data that a removed one left.
+    /// What a component was approved as, the data that a removed one left, or the choice of embedding model.
     Record,
     Database,
     /// A file in a component's `HOME`, or in that of a removed one.
@@ -57,7 +57,7 @@ impl Part {
             _ if parts.iter().any(|part| part.starts_with('.') || part.contains(['\\', ':'])) => return None,
             ["config.toml"] => Self::Config,
             ["components", _] => Self::Component,
-            ["data", "approved", _] | ["data", "removed", _, _] => Self::Record,
+            ["data", "approved", _] | ["data", "removed", _, _] | ["data", "model.json"] => Self::Record,
             ["data", "audit.jsonl" | "audit.1.jsonl"] => Self::Audit,
             ["data", "secrets", "secrets.json"] | ["data", "tokens.json" | "request-state-key.json"] => Self::Secret,
             ["data", name] if name.ends_with(".db") => Self::Database,
@@ -162,12 +162,4 @@ fn copy_database(from: &Path, to: &Path) -> Result<()> {
     let done = Backup::new(&source, &mut destination)?.step(-1)?;
     ensure!(done == StepResult::Done, "another program is keeping it locked");
     Ok(destination.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
-}
-
-fn hash(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 64 << 10]);
-    while let count @ 1.. = file.read(&mut buffer)? {
-        hasher.update(&buffer[..count]);
-    }
-    Ok(hex::encode(hasher.finalize()))
 }

@@ -1,7 +1,7 @@
 //! Where a component comes from: a file, an HTTPS URL, an OCI registry, an npm registry or a folder of JavaScript.
 
 mod oci;
-mod web;
+pub(crate) mod web;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

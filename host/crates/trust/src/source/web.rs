@@ -35,7 +35,7 @@ async fn get(client: &Client, url: &Url, limit: u64, meter: Meter<'_>) -> Result
     collect(response.bytes_stream().map_err(reqwest::Error::without_url), length, limit, meter).await
 }
 
-fn client(first: &Url, config: &Config) -> Result<Client> {
+pub fn client(first: &Url, config: &Config) -> Result<Client> {
     let proxy = config.network.proxy.as_ref().map(Proxy::all).transpose()?;
     Network::new(config)?.build(|builder| {
         let redirects = redirect::Policy::custom(|attempt| match attempt.url() {

@@ -1,0 +1,1 @@
+"""Benchmarks of search with the embedding model. scripts/bench-search sets them up."""
