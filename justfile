@@ -20,6 +20,11 @@ lint:
 interop *checks:
     scripts/interop "$@"
 
+# Run .ci/run, and then what it leaves out; arguments go to tests/science/upstream.py
+ci-full *arguments:
+    .ci/run
+    scripts/test-science "$@"
+
 # Time a release build beside its peers
 bench *arguments:
     scripts/bench "$@"

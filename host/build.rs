@@ -2,6 +2,7 @@
 //!
 //! A standard component is a folder of `components/` with a `description.json`.
 //! With `TOOLCRIB_PREBUILT=DIR`, the `NAME.wasm` files there are embedded and nothing is built.
+//! With `TOOLCRIB_SCIENCE=FILE`, that file from `scripts/build-science` is embedded as the python component.
 
 use std::fmt::Write;
 use std::io::{BufRead, BufReader};
@@ -41,16 +42,28 @@ fn main() {
         }
     };
 
+    println!("cargo::rerun-if-env-changed=TOOLCRIB_SCIENCE");
+    let science = env::var_os("TOOLCRIB_SCIENCE").map(|file| root.join(file));
+    if let Some(file) = &science {
+        watch(file);
+        if !file.is_file() {
+            fail(&format!("TOOLCRIB_SCIENCE names {}, which is not a file", file.display()));
+        }
+    }
+
     let mut table = String::from("&[\n");
     for folder in &standard {
         let name = name_of(folder);
-        let (code, digest) = embed(&built, name, &out);
-        let description = folder.join("description.json");
+let (file, description) = match &science {
+            Some(file) if name == "python" => (file.clone(), folder.join("science/description.json")),
+            _ => (built.join(name.replace('-', "_")).with_extension("wasm"), folder.join("description.json")),
+        };
+        let (code, digest) = embed(&file, name, &out);
         writeln!(table, "({name:?}, {code}, {digest:?}, include_str!({description:?})),")
             .expect("a string accepts writes");
     }
     fs::write(out.join("embedded.rs"), table + "]").expect("OUT_DIR is writable");
-    let (code, digest) = embed(&built, ENGINE, &out);
+    let (code, digest) = embed(&built.join(ENGINE).with_extension("wasm"), ENGINE, &out);
     fs::write(out.join("engine.rs"), format!("({code}, {digest:?})")).expect("OUT_DIR is writable");
 
     let mut table = String::from("&[\n");
@@ -62,8 +75,8 @@ fn main() {
 }
 
 /// An expression for a component's bytes, and their digest. Both are empty if it was not built.
-fn embed(built: &Path, name: &str, out: &Path) -> (String, String) {
-    let Ok(bytes) = fs::read(built.join(name.replace('-', "_")).with_extension("wasm")) else {
+fn embed(file: &Path, name: &str, out: &Path) -> (String, String) {
+    let Ok(bytes) = fs::read(file) else {
         return ("&[]".to_owned(), String::new());
     };
     // A private copy, so that a later guest build cannot part the bytes from their digest.

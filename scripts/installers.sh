@@ -62,6 +62,15 @@ need_python() {
     PATH=$prefix/bin:$PATH
 }
 
+# Puts a Python on the PATH that has this machine's builds of the versions that scripts/build-science compiles.
+need_native_science() {
+    local pins
+    pins=$(grep -hoE '^(numpy|pandas|matplotlib|openpyxl|python-docx)==[^ ]+' "$ROOT"/components/python/{,science/}requirements*.txt)
+    need_conda python python=3.14.0
+    # shellcheck disable=SC2086 # One word for each pin.
+    need_python science $pins
+}
+
 # need_cargo CRATE VERSION: builds a program from its crate into $TOOLS/cargo-CRATE, and puts it on the PATH.
 need_cargo() {
     local prefix=$TOOLS/cargo-$1

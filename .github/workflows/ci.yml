@@ -41,10 +41,59 @@ jobs:
             .
             components
       - run: ${{ matrix.command }}
-      - if: startsWith(github.ref, 'refs/tags/')
-        run: python -B scripts/packaging/dist.py
-      - if: startsWith(github.ref, 'refs/tags/')
-        uses: actions/upload-artifact@v4
+
+  full:
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install --profile default --target wasm32-wasip2,wasm32-wasip1 "$RUSTUP_TOOLCHAIN"
+      - uses: Swatinem/rust-cache@v2
+        with:
+          workspaces: |
+            .
+            components
+      # Outside the target folder, which rust-cache prunes.
+      - run: echo "TOOLCRIB_TOOLS=$HOME/toolcrib-tools" >>"$GITHUB_ENV"
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/toolcrib-tools/science
+            ~/toolcrib-tools/conda-python
+            ~/toolcrib-tools/conda-ninja
+          key: science-${{ hashFiles('components/python/**', 'wit/**') }}
+          restore-keys: science-
+      - run: pipx run --spec rust-just==1.59.0 just ci-full
+      - uses: actions/upload-artifact@v4
+        with:
+          name: science
+          path: ~/toolcrib-tools/science/python-science.*
+
+  # The science build is WebAssembly, so every platform embeds the one that was tested.
+  release:
+    if: startsWith(github.ref, 'refs/tags/')
+    needs: [check, full]
+    strategy:
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: rustup toolchain install --profile minimal --target wasm32-wasip2,wasm32-wasip1 "$RUSTUP_TOOLCHAIN"
+      - uses: actions/download-artifact@v5
+        with:
+          name: science
+          path: target/science
+      - run: python -B scripts/packaging/dist.py --science target/science/python-science.wasm
+      - uses: actions/upload-artifact@v4
         with:
           name: dist-${{ matrix.os }}
           path: dist

@@ -13,7 +13,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -88,18 +88,20 @@ def install(pins: Path, target: Path, options: list[str]) -> None:
     stamp.write_text(wanted)
 
 
-def componentize(work: Path) -> Path:
+def componentize(work: Path, packages: Sequence[Path] = (), folders: Sequence[str] = ()) -> Path:
+    """The science build adds `packages` to the component's own, and `folders` of `work` to the Python path."""
     # The guest interpreter writes bytecode beside what it imports, so it gets a copy of the sources.
     sources = work / "sources"
     shutil.rmtree(sources, ignore_errors=True)
-    shutil.copytree(PACKAGE, sources / PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
+    for package in (PACKAGE, *packages):
+        shutil.copytree(package, sources / package.name, ignore=shutil.ignore_patterns("__pycache__"))
     # componentize-py adds the machine's own packages to the guest's path unless it is given a venv.
     empty = work / "empty"
     (empty / "lib" / "site-packages").mkdir(parents=True, exist_ok=True)
     built = work / "component.wasm"
     command = [sys.executable, "-c", "import componentize_py; componentize_py.script()"]
     command += ["--wit-path", str(WIT), "--world", "tool", "componentize", f"{PACKAGE.name}.component"]
-    command += ["--python-path", "sources", "--python-path", "libraries", "--output", built.name]
+    command += [*(f"--python-path={folder}" for folder in ("sources", "libraries", *folders)), "--output", built.name]
     settings = {"PYTHONPATH": "compiler", "VIRTUAL_ENV": str(empty), "RUST_BACKTRACE": "0"}
     run("build the component", command, work, settings)
     return built
@@ -136,37 +138,57 @@ def install_all(work: Path) -> None:
     install(LIBRARY_PINS, work / "libraries", LIBRARY_WHEELS)
 
 
+def wheel_licences(wheels: Iterable[Path]) -> list[tuple[str, list[Path]]]:
+    """The name and the licence files of each `.dist-info` folder."""
+    notices = []
+    for wheel in sorted(wheels):
+        files = sorted(file for file in wheel.rglob("LICEN[CS]E*") if file.is_file())
+        if not files:
+            raise BuildError(f"{wheel.stem} comes with no licence text")
+        notices.append((wheel.stem, files))
+    return notices
+
+
+def format_licences(notices: list[tuple[str, list[Path]]]) -> bytes:
+    return b"".join(
+        f"===== {name} =====\n\n".encode() + b"".join(file.read_bytes() + b"\n\n" for file in files)
+        for name, files in notices
+    )
+
+
 def licences(work: Path) -> bytes:
     """Those of the interpreter, which its wheel leaves out, and then those in each wheel."""
     with alone_in(work):
         install_all(work)
         notices = [(file.stem, [file]) for file in sorted(HERE.glob("licences/*.txt"))]
-        for wheel in sorted([*work.glob("compiler/*.dist-info"), *work.glob("libraries/*.dist-info")]):
-            files = sorted(file for file in wheel.rglob("LICEN[CS]E*") if file.is_file())
-            if not files:
-                raise BuildError(f"{wheel.stem} comes with no licence text")
-            notices.append((wheel.stem, files))
-        return b"".join(
-            f"===== {name} =====\n\n".encode() + b"".join(file.read_bytes() + b"\n\n" for file in files)
-            for name, files in notices
-        )
+        notices += wheel_licences([*work.glob("compiler/*.dist-info"), *work.glob("libraries/*.dist-info")])
+        return format_licences(notices)
 
 
-def build(output: Path, work: Path) -> None:
+def inputs() -> list[Path]:
+    return [HERE / "build.py", COMPILER_PINS, LIBRARY_PINS, *sorted(PACKAGE.glob("*.py")), *sorted(WIT.glob("*.wit"))]
+
+
+def refresh(output: Path, work: Path, sources: list[Path], make: Callable[[], Path]) -> None:
+    """Moves the file that `make` returns to `output`, unless that was made from the same sources."""
     with alone_in(work):
-        sources = [*sorted(PACKAGE.glob("*.py")), *sorted(WIT.glob("*.wit"))]
-        inputs = digest([HERE / "build.py", COMPILER_PINS, LIBRARY_PINS, *sources])
-        stamp = work / "component.stamp"
-        if output.is_file() and holds(stamp, f"{inputs} {digest([output])}"):
+        stamp, wanted = work / "component.stamp", digest(sources)
+        if output.is_file() and holds(stamp, f"{wanted} {digest([output])}"):
             return
-        install_all(work)
-        built = componentize(work)
         output.parent.mkdir(parents=True, exist_ok=True)
         # By way of a neighbour, so that a reader of the output never sees half of it.
         partial = output.with_suffix(".partial")
-        shutil.move(str(built), partial)
+        shutil.move(str(make()), partial)
         partial.replace(output)
-        stamp.write_text(f"{inputs} {digest([output])}")
+        stamp.write_text(f"{wanted} {digest([output])}")
+
+
+def build(output: Path, work: Path) -> None:
+    def make() -> Path:
+        install_all(work)
+        return componentize(work)
+
+    refresh(output, work, inputs(), make)
 
 
 def main() -> int:

@@ -7,6 +7,7 @@ mod cli;
 mod client;
 mod logging;
 mod project;
+mod science;
 mod standard;
 mod telemetry;
 

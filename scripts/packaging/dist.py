@@ -21,8 +21,13 @@ PROGRAM = "toolcrib.exe" if sys.platform == "win32" else "toolcrib"
 NOTICES = "THIRD-PARTY-NOTICES.txt"
 
 
-def build(*arguments: str | Path) -> None:
-    subprocess.run(["cargo", "build", "--locked", *arguments], cwd=ROOT, check=True)
+def build(*arguments: str | Path, **settings: str) -> None:
+    subprocess.run(["cargo", "build", "--locked", *arguments], cwd=ROOT, env=os.environ | settings, check=True)
+
+
+def science_build(named: Path | None) -> Path:
+    """The python component with numpy, pandas and matplotlib."""
+    return named.resolve() if named else Path(output(ROOT / "scripts" / "build-science").strip())
 
 
 def manifest(version: str, tools: list[dict[str, Any]]) -> dict[str, Any]:
@@ -63,9 +68,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / "dist")
     parser.add_argument("--binary", type=Path, help="package this binary, and do not build one")
+    parser.add_argument("--science", type=Path, help="what scripts/build-science made, with its licences beside it")
     options = parser.parse_args()
     if not options.binary:
-        build("--profile=dist", "--package=toolcrib")
+        build("--profile=dist", "--package=toolcrib", TOOLCRIB_SCIENCE=str(science_build(options.science)))
     binary, guests = options.binary or TARGET / "dist" / PROGRAM, TARGET / "guests"
     books = ["--manifest-path=components/Cargo.toml", "--package=books", "--target=wasm32-wasip2"]
     build("--release", *books, "--target-dir", guests)
@@ -76,13 +82,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         archive, bundle = Path(folder, name), Path(folder, "bundle")
         tools = json.loads(output(binary, "--home", Path(folder, "home"), "list", "--json"))
-        if not any(tool["name"] == "run_python" for tool in tools):
+        python = next((tool for tool in tools if tool["name"] == "run_python"), None)
+        if python is None:
             sys.exit("error: this binary was built without run_python; install Python 3 with pip and venv, then retry")
 
         shutil.copytree(ROOT / "docs", archive / "docs")
         for file in (binary, ROOT / "README.md", ROOT / "LICENSE", guests / "wasm32-wasip2/release/books.wasm"):
             shutil.copy(file, archive)
-        (archive / NOTICES).write_text(notices(platform, guests), encoding="utf-8")
+        science = science_build(options.science) if "query_dataframe" in python["description"] else None
+        (archive / NOTICES).write_text(notices(platform, guests, science), encoding="utf-8")
 
         (bundle / "server").mkdir(parents=True)
         shutil.copy(binary, bundle / "server")

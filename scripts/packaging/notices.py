@@ -30,7 +30,8 @@ def crates(manifest: str, platform: str) -> Iterator[tuple[str, str, Path]]:
             yield title, package["license"] or "see its text", Path(package["manifest_path"]).parent
 
 
-def notices(platform: str, guests: Path) -> str:
+def notices(platform: str, guests: Path, science: Path | None) -> str:
+    """`science` is the science build, if the binary holds it."""
     found = sorted({*crates("Cargo.toml", platform), *crates("components/Cargo.toml", "wasm32-wasip2")})
     users: dict[str, list[str]] = defaultdict(list)
     for title, _, folder in found:
@@ -46,4 +47,6 @@ def notices(platform: str, guests: Path) -> str:
         parts.append(f"From the font {font.stem}:\n\n{font.read_text(encoding='utf-8').strip()}")
     for guest in ("python", "javascript"):
         parts.append(output(sys.executable, "-B", f"components/{guest}/build.py", "--licences", guests / guest))
+    if science:
+        parts.append(science.with_suffix(".licences.txt").read_text(encoding="utf-8", errors="replace"))
     return f"\n\n{'=' * 80}\n\n".join(parts)

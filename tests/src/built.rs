@@ -27,6 +27,12 @@ pub fn binary() -> &'static Path {
     &BINARY
 }
 
+/// The `.wasm` file of the python component that the binary embeds.
+pub fn built_in_python() -> PathBuf {
+    binary();
+    target().join("guests/wasm32-wasip2/release/python.wasm")
+}
+
 /// The `.wasm` file of a package in `components/`, such as an example or a fixture.
 pub fn component(package: &str) -> PathBuf {
     static BUILT: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);

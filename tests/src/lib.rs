@@ -14,7 +14,7 @@ mod terminal;
 
 use std::time::{Duration, Instant};
 
-pub use self::built::{binary, component, repository};
+pub use self::built::{binary, built_in_python, component, repository};
 pub use self::client::{Client, Era, Notice, Reply};
 pub use self::compile::SlowCompile;
 pub use self::home::{Home, Run};

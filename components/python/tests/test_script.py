@@ -2,6 +2,7 @@ import gc
 import gzip
 import importlib
 import importlib.util
+import io
 import sys
 import tempfile
 import unittest
@@ -80,7 +81,7 @@ class Imports(unittest.TestCase):
             for name, text in {"__init__.py": "", "cat.py": "LEGS = 4", "dog.py": "", "names.txt": "Tom"}.items():
                 Path(folder, "zoo", name).write_text(text)
             packed = pack([folder], lambda path: path.startswith("zoo") and "dog" not in path, Path(folder, "a.zip"))
-        library = Library(packed, {"zoo.cat": lambda cat: setattr(cat, "LEGS", cat.LEGS - 1)})
+        library = Library(io.BytesIO(packed), {"zoo.cat": lambda cat: setattr(cat, "LEGS", cat.LEGS - 1)})
         with mock.patch.object(sys, "meta_path", [library, *sys.meta_path]), mock.patch.dict(sys.modules):
             self.assertEqual(importlib.import_module("zoo.cat").LEGS, 3)
             resources = importlib.import_module("importlib.resources")

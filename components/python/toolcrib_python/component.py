@@ -15,8 +15,8 @@ from componentize_py_types import Err
 # componentize-py looks for every interface of the world, after the build's folders are off the path.
 from wit_world.imports import calls, context, database, files, types  # noqa: F401
 
-from . import reply, script, snapshot
-from .description import DESCRIPTION
+from . import edition, reply, script, snapshot
+from .description import describe
 from .failure import SCRIPT
 from .tools import Media, Output, Toolbox, ToolError
 from .transcript import Transcript
@@ -34,7 +34,7 @@ class Tools:
     """The `tools` interface."""
 
     def describe(self) -> str:
-        return json.dumps(DESCRIPTION)
+        return json.dumps(describe(EDITION.libraries))
 
     def call(self, name: str, arguments: str) -> Any:
         if name != "run_python":
@@ -47,8 +47,9 @@ class Tools:
         vars(builtins).update(TOOLBOX.other_names(calls.available()))
         vars(sys).update(STREAMS)
         sys.modules["__main__"], sys.argv = MAIN, [SCRIPT]
+        EDITION.begin_script()
         try:
-            result = script.run(json.loads(arguments)["code"], MAIN)
+            result = script.run(json.loads(arguments)["code"], MAIN, EDITION.end_script)
             output = reply.success(result, PRINTED, TOOLBOX.pictures, nested)
         except script.ScriptError as error:
             raise Err(types.Failure_Message(reply.failure(str(error), PRINTED))) from None
@@ -114,5 +115,7 @@ MAIN = ModuleType("__main__")
 MAIN.__file__ = SCRIPT
 TOOLBOX = Toolbox(_call_host)
 vars(builtins).update(TOOLBOX.standard_names(), display=print)
+EDITION = edition.current()
+EDITION.prepare(TOOLBOX)
 _rehearse()
 snapshot.seal()

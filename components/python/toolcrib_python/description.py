@@ -32,7 +32,7 @@ Runs a Python 3.14 script in a fresh sandbox, and returns the variable `result` 
 `stdout`. Use it for analysis and for work across many rows or files; for one sum use calculate, and for one query \
 query_sql. No variable survives a call. The working directory is the workspace. No network, processes or threads.
 
-It has the standard library, tabulate, dateutil, yaml and openpyxl (xlsx). There is no pandas, numpy, matplotlib or pip.
+{{libraries}}
 
 The calculator, file, SQL, chart and document-reading tools are global functions that return the tool's whole result \
 as a dict, or raise ToolError: `rows = query_sql(query="SELECT …")["rows"]`. Pictures from `draw_chart(…)` come back \
@@ -41,33 +41,36 @@ with the result. Any other tool needs the operator's grant.
 Default limits: 30 s and 256 MiB. `result` may be {MAX_CHARACTERS:,} characters, and long `stdout` loses its middle: \
 write more to a file."""
 
-DESCRIPTION = {
-    "format": 1,
-    "description": "Runs Python scripts, which can call the other tools as functions",
-    "tools": [
-        {
-            "name": "run_python",
-            "title": "Run Python",
-            "description": SUMMARY,
-            "inputSchema": {
-                "type": "object",
-                "properties": {
-                    "code": {
-                        "description": "The script. Assign the answer to `result`, end with it, or print it.",
-                        "type": "string",
-                        "maxLength": MAX_CODE_CHARACTERS,
-                    }
+
+def describe(libraries: str) -> dict[str, object]:
+    """`libraries` is the paragraph that says what scripts can import."""
+    return {
+        "format": 1,
+        "description": "Runs Python scripts, which can call the other tools as functions",
+        "tools": [
+            {
+                "name": "run_python",
+                "title": "Run Python",
+                "description": SUMMARY.replace("{libraries}", libraries),
+                "inputSchema": {
+                    "type": "object",
+                    "properties": {
+                        "code": {
+                            "description": "The script. Assign the answer to `result`, end with it, or print it.",
+                            "type": "string",
+                            "maxLength": MAX_CODE_CHARACTERS,
+                        }
+                    },
+                    "required": ["code"],
+                    "additionalProperties": False,
                 },
-                "required": ["code"],
-                "additionalProperties": False,
-            },
-            "annotations": {
-                "readOnlyHint": False,
-                "destructiveHint": True,
-                "idempotentHint": False,
-                "openWorldHint": False,
-            },
-        }
-    ],
-    "grants": {"write": ["$workspace"], "calls": DEFAULT_CALLS, "concurrency": CONCURRENCY},
-}
+                "annotations": {
+                    "readOnlyHint": False,
+                    "destructiveHint": True,
+                    "idempotentHint": False,
+                    "openWorldHint": False,
+                },
+            }
+        ],
+        "grants": {"write": ["$workspace"], "calls": DEFAULT_CALLS, "concurrency": CONCURRENCY},
+    }

@@ -53,9 +53,13 @@ def _keep_own_frames(report: traceback.TracebackException) -> None:
     pending = [report]
     while pending:
         report = pending.pop()
-        # All code that the sandbox brings has a name in angle brackets.
-        report.stack[:] = [frame for frame in report.stack if frame.filename == SCRIPT or frame.filename[:1] != "<"]
+        report.stack[:] = [frame for frame in report.stack if _is_own(frame.filename)]
         pending += filter(None, [report.__cause__, report.__context__, *(report.exceptions or [])])
+
+
+def _is_own(file: str) -> bool:
+    """All code that the sandbox brings has a name in angle brackets, or was compiled by Cython."""
+    return file == SCRIPT or not (file.startswith("<") or file.endswith((".pyx", ".pxi", ".pxd")))
 
 
 def _hint(error: BaseException, report: traceback.TracebackException) -> str:

@@ -4,7 +4,6 @@ The folders that Python imports from exist only while the component is built. Im
 would swell the snapshot, so they are kept as compressed bytecode and imported on demand.
 """
 
-import io
 import marshal
 import os
 import zipfile
@@ -12,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, BinaryIO
 
 
 def label(path: str) -> str:
@@ -45,16 +44,20 @@ def _walk(folder: str, prefix: str, wanted: Callable[[str], bool]) -> Iterator[s
 class Library:
     """A finder and loader for an archive from `pack`. `adjustments` run on a module, by name, once it is loaded."""
 
-    def __init__(self, packed: bytes, adjustments: Mapping[str, Callable[[Any], None]]) -> None:
-        self._archive = zipfile.ZipFile(io.BytesIO(packed))
-        self._root = zipfile.Path(self._archive)
-        self._paths = frozenset(self._archive.namelist())
+    def __init__(self, packed: BinaryIO, adjustments: Mapping[str, Callable[[Any], None]]) -> None:
         self._adjustments = adjustments
+        self.open(packed)
+
+    def open(self, packed: BinaryIO) -> None:
+        """Serves this archive from now on."""
+        self.archive = zipfile.ZipFile(packed)
+        self.paths = frozenset(self.archive.namelist())
+        self._root = zipfile.Path(self.archive)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         stem = name.replace(".", "/")
         for file, is_package in ((f"{stem}/__init__.py", True), (f"{stem}.py", False)):
-            if file in self._paths:
+            if file in self.paths:
                 loader: Any = self
                 spec = ModuleSpec(name, loader, origin=label(file), loader_state=file, is_package=is_package)
                 spec.has_location = True
@@ -67,7 +70,7 @@ class Library:
     def exec_module(self, module: ModuleType) -> None:
         spec = module.__spec__
         assert spec is not None
-        code: CodeType = marshal.loads(self._archive.read(spec.loader_state))
+        code: CodeType = marshal.loads(self.archive.read(spec.loader_state))
         exec(code, vars(module))
         if adjust := self._adjustments.get(spec.name):
             adjust(module)

@@ -34,7 +34,7 @@ def success(result: str, printed: Transcript, pictures: list[Media], nested: boo
     fields = f'"result":{result},"stdout":{to_json(stdout)}'
     shown = pictures if nested or not pictures else _that_fit(pictures, MAX_REPLY_BYTES - len(to_json(fields).encode()))
     if len(shown) < len(pictures):
-        fields += f',"note":"Only the first {len(shown)} of {len(pictures)} pictures fit. Save the others with `path`."'
+        fields += f',"note":"Only the first {len(shown)} of {len(pictures)} pictures fit. Save the others to files."'
     elif result == "null" and not stdout and not pictures:
         fields += ',"note":"The script ran. To get a value back, assign it to `result` or print it."'
     if shown and not nested:

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import inspect
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType, ModuleType
 
 from .ending import finish
@@ -22,12 +22,13 @@ class ScriptError(Exception):
     """The script failed. The message is for the caller."""
 
 
-def run(code: str, main: ModuleType) -> str:
-    """Runs `code` in the module `main`, and returns its `result` as JSON."""
+def run(code: str, main: ModuleType, on_success: Callable[[], None] = lambda: None) -> str:
+    """Runs `code` in the module `main`, and returns its `result` as JSON. `on_success` counts as its last line."""
     remember_source(code)
     try:
         _execute(_compile(code), main)
         result = _result(main)
+        on_success()
         finish()
         return result
     except BaseException as error:

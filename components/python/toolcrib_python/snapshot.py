@@ -3,6 +3,7 @@
 import _imp
 import gc
 import importlib
+import io
 import os
 import sys
 from pathlib import Path
@@ -41,7 +42,8 @@ FILLERS: list[bytes] = []
 
 def prepare() -> None:
     """Makes imports independent of the build's folders."""
-    library = Library(pack([STANDARD_LIBRARY, LIBRARIES], _wanted, Path(SOURCES, "library.zip")), ADJUSTMENTS)
+    packed = pack([STANDARD_LIBRARY, LIBRARIES], _wanted, Path(SOURCES, "library.zip"))
+    library = Library(io.BytesIO(packed), ADJUSTMENTS)
     # After the built-in and frozen modules, and before the workspace, whose files must not shadow the library.
     sys.meta_path.insert(2, library)
     sys.meta_path.append(MissingModules())

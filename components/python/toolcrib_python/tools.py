@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from .values import Summarised, to_json
+from .values import Summarised, as_argument, to_json
 
 # The leading arguments of each standard tool, which a script may give by position. Every one has a
 # function, granted or not, so that the host explains and records a refusal.
@@ -92,7 +92,7 @@ class Toolbox:
 
     def call_tool(self, tool: str, /, *positional: object, **named: object) -> object:
         """Calls a tool by name. Returns its structured content; without any, its text, or else its MCP blocks."""
-        output = self._host(tool, to_json(_arguments(tool, positional, named)))
+        output = self._host(tool, to_json(_arguments(tool, positional, named), as_argument))
         media = [block for block in output.content if isinstance(block, Media)]
         self.pictures += [block for block in media if block.mime_type.startswith("image/")]
         if output.structured is not None:

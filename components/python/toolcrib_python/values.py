@@ -4,11 +4,12 @@ import base64
 import dataclasses
 import datetime
 import enum
+import functools
 import json
 import math
 import os
 import sqlite3
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -19,6 +20,8 @@ MAX_DEPTH = 100
 # JSON parsers round integers beyond 64 bits, so those travel as text.
 SMALLEST_INTEGER, LARGEST_INTEGER = -(2**63), 2**64 - 1
 
+Convert = Callable[[object], object]
+
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
@@ -26,9 +29,21 @@ class Summarised:
     """A value that appears as its `repr`, however much it holds."""
 
 
-def to_json(value: object) -> str:
+@functools.singledispatch
+def as_result(value: object) -> object:
+    """A value one step nearer to JSON's types. The science build registers numpy's and pandas' types."""
+    return _simpler(value)
+
+
+@functools.singledispatch
+def as_argument(value: object) -> object:
+    """The same for a tool's argument, which may need a plainer form than a reader does."""
+    return as_result(value)
+
+
+def to_json(value: object, convert: Convert = as_result) -> str:
     """Compact JSON for any value. Raises ValueError when it has no faithful form."""
-    return valid_text(_encode(_plain(value, 0)))
+    return valid_text(_encode(_plain(value, 0, convert)))
 
 
 def valid_text(text: str) -> str:
@@ -36,7 +51,7 @@ def valid_text(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _plain(value: Any, depth: int) -> object:
+def _plain(value: Any, depth: int, convert: Convert) -> object:
     kind = type(value)
     if kind is str or kind is bool or value is None:
         return value
@@ -47,17 +62,20 @@ def _plain(value: Any, depth: int) -> object:
     if depth >= MAX_DEPTH:
         raise ValueError(f"it contains itself, or is nested more than {MAX_DEPTH} deep")
     if kind is list or kind is tuple:
-        return [_plain(item, depth + 1) for item in value]
+        return [_plain(item, depth + 1, convert) for item in value]
     if kind is dict:
-        plain = {key if type(key) is str else _key(key, depth): _plain(item, depth + 1) for key, item in value.items()}
+        plain = {
+            key if type(key) is str else _key(key, depth): _plain(item, depth + 1, convert)
+            for key, item in value.items()
+        }
         if len(plain) < len(value):
             raise ValueError("two keys of a dict are the same as text, as 1 and '1' are")
         return plain
-    return _plain(_simpler(value), depth)
+    return _plain(convert(value), depth, convert)
 
 
 def _key(key: object, depth: int) -> str:
-    plain = _plain(key, depth + 1)
+    plain = _plain(key, depth + 1, as_result)
     return plain if isinstance(plain, str) else _encode(plain)
 
 

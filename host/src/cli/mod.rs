@@ -26,6 +26,7 @@ mod pack;
 mod remove;
 mod review;
 mod revoke;
+mod science;
 mod secret;
 mod serve;
 mod session;
@@ -86,6 +87,7 @@ enum Command {
     Undo(undo::Undo),
     Workspace(workspace::Workspace),
     Model(model::Model),
+    Science(science::Science),
     Install(install::Install),
     Adopt(adopt::Adopt),
     Update(update::Update),
@@ -154,6 +156,7 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::Undo(undo) => undo.run(&host()?),
         Command::Workspace(workspace) => workspace.run(&host()?),
         Command::Model(model) => model.run(&host()?).await,
+        Command::Science(science) => science.run(&host()?).await,
         Command::Backup(backup) => backup.run(&host()?.home),
         Command::Restore(restore) => restore.run(&host()?.home),
         #[cfg(unix)]

@@ -29,6 +29,8 @@ pub struct Standard {
     pub name: &'static str,
     /// Its bytes and their digest, unless the program was built without them.
     pub code: Option<(&'static [u8], Digest)>,
+    /// A file that holds it instead, and the digest that the file must have.
+    pub file: Option<(PathBuf, Digest)>,
     /// What it says about itself, known without running it.
     pub description: Arc<Description>,
 }

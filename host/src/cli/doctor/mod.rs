@@ -3,6 +3,7 @@
 mod components;
 mod model;
 mod registrations;
+mod science;
 mod stores;
 
 use std::fmt::Display;
@@ -110,6 +111,7 @@ impl Doctor {
                 None
             }
         };
+        science::check(&mut report, host);
         progress.say("Checking", "stores");
         stores::check(&mut report, &host.home, runtime.as_ref()).await;
         model::check(&mut report, host).await;

@@ -68,7 +68,8 @@ async fn the_bundled_libraries_work_and_the_description_names_them() {
 async fn a_native_library_says_what_to_use_instead() {
     let (_home, client) = serve("").await;
     for (module, instead) in [("pandas", "sqlite3"), ("numpy", "statistics"), ("matplotlib.pyplot", "draw_chart(")] {
-        assert_has!(error(&client, &format!("import {module}")).await, "ModuleNotFoundError", instead);
+        let error = error(&client, &format!("import {module}")).await;
+        assert_has!(error, "ModuleNotFoundError", instead, "scripts/install-science");
     }
 }
 

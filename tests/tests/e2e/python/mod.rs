@@ -3,6 +3,7 @@
 mod file_safety;
 mod library;
 mod limits;
+mod science;
 mod scripts;
 mod tools;
 

@@ -45,7 +45,10 @@ impl Code {
     }
 
     /// A built-in component, unless the program was built without it.
-    pub fn of_standard(Standard { name, code, .. }: &Standard) -> Option<Arc<Self>> {
+    pub fn of_standard(Standard { name, code, file, .. }: &Standard) -> Option<Arc<Self>> {
+        if let Some((path, digest)) = file.clone() {
+            return Some(Self::new(Location::File(path), digest));
+        }
         code.clone().map(|(bytes, digest)| Self::new(Location::Embedded(name, bytes), digest))
     }
 

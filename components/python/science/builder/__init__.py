@@ -1,0 +1,1 @@
+"""Builds the python component with numpy, pandas and matplotlib. `scripts/install-science` runs it."""
