@@ -16,6 +16,7 @@ import journal
 import large_requests
 import latency
 import npm
+import over_http
 import paging
 import pdf
 import python
@@ -96,6 +97,7 @@ def main() -> None:
             "readers": lambda: readers.growth(binary, scratch),
             "python": lambda: rows(python.measure),
             "paging": lambda: paging.measure(home),
+            "http": lambda: over_http.measure(home("http"), peers / "release" / "native-peer", guests / "unruly.wasm"),
             "npm": lambda: npm.measure(home("no-npm"), home("npm"), tools / "npm-bench" / "node_modules"),
             "tables": lambda: tables.measure(home("tables"), tools / "python-duckdb" / "bin" / "python"),
         }

@@ -14,6 +14,8 @@ use crate::{Client, Era, binary, built, component};
 const DEAD_END: &str = "http://127.0.0.1:9";
 
 pub struct Home {
+    /// The config's first line, when the tests are run against PostgreSQL.
+    store: String,
     _scratch: TempDir,
     user: PathBuf,
 }
@@ -46,9 +48,12 @@ impl Home {
 
     pub fn with_own_cache() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let home = Self { user: fs::canonicalize(scratch.path()).unwrap(), _scratch: scratch };
+        let home = Self { user: fs::canonicalize(scratch.path()).unwrap(), store: shared_store(), _scratch: scratch };
         for folder in ["components", "workspace"] {
             fs::create_dir_all(home.root().join(folder)).unwrap();
+        }
+        if !home.store.is_empty() {
+            home.configure("");
         }
         home
     }
@@ -69,7 +74,7 @@ impl Home {
 
     /// Replaces `config.toml`.
     pub fn configure(&self, toml: &str) -> &Self {
-        self.put(&self.root().join("config.toml"), toml.as_bytes());
+        self.put(&self.root().join("config.toml"), format!("{}{toml}", self.store).as_bytes());
         self
     }
 
@@ -107,7 +112,7 @@ impl Home {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary());
         command.args(arguments).env_clear().env("HOME", &self.user).env("USERPROFILE", &self.user);
-        command.envs(["PATH", "SYSTEMROOT"].iter().filter_map(|key| Some((key, env::var_os(key)?))));
+        command.envs(["PATH", "SYSTEMROOT", "PGPASSWORD"].iter().filter_map(|key| Some((key, env::var_os(key)?))));
         command.env("ALL_PROXY", DEAD_END).env("NO_PROXY", "127.0.0.1,localhost,::1");
         command.current_dir(&self.user);
         command
@@ -164,4 +169,13 @@ impl Run {
         assert_eq!(self.status, status, "{}\n{}", self.stdout, self.stderr);
         self.stderr
     }
+}
+
+/// With `TOOLCRIB_TEST_STORE=HOST:PORT` and `PGPASSWORD`, each home gets a new database on that PostgreSQL server.
+fn shared_store() -> String {
+    static MADE: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
+    let Ok(server) = env::var("TOOLCRIB_TEST_STORE") else { return String::new() };
+    let name = format!("test_{}_{}", std::process::id(), MADE.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
+    Run::of(Command::new("createdb").arg(format!("--maintenance-db=postgresql://postgres@{server}/postgres")).arg(&name), "").ok();
+    format!("store = 'postgresql://postgres:${{PGPASSWORD}}@{server}/{name}'\n")
 }

@@ -27,7 +27,7 @@ impl Deadline {
     }
 
     /// Leaves half of the call's time for whatever follows.
-    fn within(most: Duration) -> Self {
+    pub fn within(most: Duration) -> Self {
         Self(Instant::now() + most.min(context::time_left() / 2))
     }
 

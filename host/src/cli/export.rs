@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use toolcrib_runtime::{Host, Request, Runtime};
+use toolcrib_runtime::{Host, Request, Runtime, Scope};
 
 use super::terminal::{self, Progress};
 
@@ -31,6 +31,10 @@ pub struct Export {
     /// Changes nothing: the output is always JSON Lines
     #[arg(long)]
     json: bool,
+
+    /// Print this space's documents, in place of the common ones
+    #[arg(long)]
+    space: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -62,11 +66,13 @@ struct Piece {
     next_start: Option<u64>,
 }
 
-struct Documents(Arc<Runtime>);
+struct Documents(Arc<Runtime>, Option<Arc<Scope>>);
 
 impl Export {
     pub async fn run(self, host: &Host) -> Result<ExitCode> {
-        let documents = Documents(Runtime::builder(host.clone()).build()?);
+        let scope = Scope::of_space(self.space.as_deref());
+        scope.check().map_err(terminal::usage)?;
+        let documents = Documents(Runtime::builder(host.clone()).build()?, scope.is_limited().then(|| scope.into()));
         let progress = Progress::spinner("Exporting", "documents");
         let (mut cursor, mut written) = (None, 0);
         loop {
@@ -124,7 +130,9 @@ impl Documents {
     }
 
     async fn call<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
-        let output = self.0.call(tool, arguments, Request::default()).await?;
+        let mut request = Request::default();
+        request.scope.clone_from(&self.1);
+        let output = self.0.call(tool, arguments, request).await?;
         serde_json::from_value(output.structured.unwrap_or_default())
             .with_context(|| format!("`{tool}` gave an unexpected result"))
     }

@@ -13,9 +13,10 @@ use toolcrib_capabilities::Boundaries;
 use toolcrib_model::text::one_line;
 use toolcrib_model::{Denial, Form, text};
 use toolcrib_runtime::Host;
-use toolcrib_runtime::audit::{self, Outcome, Reader, Record};
+use toolcrib_runtime::audit::{self, Outcome, Record};
 
 use super::terminal::{self, style};
+use super::trail::Trail;
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(200);
 
@@ -67,8 +68,8 @@ impl Log {
         let boundaries = host.config().map(|config| Boundaries::new(&host.home, &config, &[])).ok();
         let view = View { boundaries, zone: TimeZone::system() };
         let start = self.since.and_then(|span| Timestamp::now().checked_sub(span).ok());
-        let (mut reader, mut latest, mut matched) = (Reader::new(&host.home), VecDeque::new(), 0);
         let running = audit::recover(&host.home);
+        let (mut trail, mut latest, mut matched) = (Trail::open(host, self.limit == 0).await?, VecDeque::new(), 0);
         let mut take = |record| {
             if self.wants(&record, start) {
                 matched += 1;
@@ -76,7 +77,8 @@ impl Log {
                 latest.pop_front_if(|_| self.limit != 0 && matched > self.limit);
             }
         };
-        reader.read(&mut take)?;
+        trail.read(&mut take).await?;
+        let reader = &trail.reader;
         // Followers will see them end.
         running.into_iter().filter(|_| !self.follow).for_each(take);
 
@@ -107,7 +109,7 @@ impl Log {
         loop {
             tokio::time::sleep(FOLLOW_EVERY).await;
             let mut fresh = Vec::new();
-            reader.read(|record| fresh.push(record))?;
+            trail.read(|record| fresh.push(record)).await?;
             fresh.iter().filter(|record| self.wants(record, None)).try_for_each(|record| self.print(&view, record))?;
         }
     }

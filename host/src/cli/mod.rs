@@ -30,8 +30,10 @@ mod science;
 mod secret;
 mod serve;
 mod session;
+mod store;
 mod terminal;
 mod token;
+mod trail;
 mod undo;
 mod update;
 mod workspace;
@@ -99,6 +101,8 @@ enum Command {
     #[command(subcommand)]
     Secret(secret::Secret),
     Token(token::Token),
+    #[command(subcommand)]
+    Store(store::Store),
     New(new::New),
     Pack(pack::Pack),
     Export(export::Export),
@@ -125,8 +129,11 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     allocator::configure();
-    // One thread: a call moves to another only when it needs to.
-    let mut builder = tokio::runtime::Builder::new_current_thread();
+    // One client is served quickest by one thread, which a call leaves only when it needs to.
+    let mut builder = match &cli.command {
+        Command::Serve(serve) if serve.is_http() => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
     let runtime = builder
         .enable_all()
         .thread_keep_alive(THREAD_KEEP_ALIVE)
@@ -153,7 +160,7 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::Call(call) => call.run(named).await,
         Command::Ask(ask) => ask.run(named).await,
         Command::Changes(changes) => changes.run(&host()?),
-        Command::Undo(undo) => undo.run(&host()?),
+        Command::Undo(undo) => undo.run(&host()?).await,
         Command::Workspace(workspace) => workspace.run(&host()?),
         Command::Model(model) => model.run(&host()?).await,
         Command::Science(science) => science.run(&host()?).await,
@@ -171,7 +178,8 @@ async fn run(Cli { home: named, trial, command }: Cli) -> Result<ExitCode> {
         Command::Approve(approve) => approve.run(&host()?).await,
         Command::Remove(remove) => remove.run(&host()?),
         Command::Secret(secret) => secret.run(&host()?),
-        Command::Token(token) => token.run(&host()?.home),
+        Command::Token(token) => token.run(&host()?).await,
+        Command::Store(store) => store.run(&host()?).await,
         Command::New(new) => new.run(&crate::standard::all()),
         Command::Export(export) => export.run(&host()?).await,
         Command::Log(log) => log.run(&host()?).await,

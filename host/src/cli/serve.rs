@@ -7,12 +7,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use toolcrib_mcp::http::{Address, Listener, Shutdown};
 use toolcrib_model::{Connected, expand_tilde};
-use toolcrib_runtime::{Host, Runtime};
+use toolcrib_runtime::{Host, Runtime, audit};
 use tracing::level_filters::LevelFilter;
 
 use crate::client::Notice;
 use crate::logging::{self, Format};
 use crate::telemetry;
+
+const LAST_AUDIT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(2);
 
 const EXAMPLES: &str = "\
 toolcrib serve --workspace ~/notes
@@ -75,13 +77,26 @@ impl Serve {
     async fn serve(&self, host: &Host) -> Result<()> {
         let shutdown = shut_down_on_signals(self.http.is_none())?;
         raise_open_file_limit();
-        match self.http {
-            None => toolcrib_mcp::stdio::serve(self.runtime(host)?, shutdown.drain).await,
-            Some(address) => {
-                let listener = Listener::bind(address, &host.home).await?;
-                listener.serve(self.runtime(host)?, self.deployment.clone(), shutdown).await
+        let runtime = self.runtime(host)?;
+        let mut audit = runtime.catalog().current().store().map(|store| audit::Sender::new(&host.home, store));
+        let serving = async {
+            match self.http {
+                None => toolcrib_mcp::stdio::serve(runtime, shutdown.drain).await,
+                Some(address) => Listener::bind(address, &runtime).await?.serve(runtime, self.deployment.clone(), shutdown).await,
             }
-        }
+        };
+        let Some(audit) = &mut audit else { return serving.await };
+        let outcome = tokio::select! {
+            outcome = serving => outcome,
+            () = audit.keep_sending() => unreachable!("it never ends"),
+        };
+        // What is not sent now, the next server on this home sends.
+        let _ = tokio::time::timeout(LAST_AUDIT_TIMEOUT, audit.send()).await;
+        outcome
+    }
+
+    pub fn is_http(&self) -> bool {
+        self.http.is_some()
     }
 
     fn runtime(&self, host: &Host) -> Result<Arc<Runtime>> {

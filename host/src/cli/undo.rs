@@ -9,7 +9,7 @@ use toolcrib_model::{Lock, text};
 use toolcrib_runtime::Host;
 
 use super::changes::{self, show};
-use super::terminal;
+use super::{store, terminal};
 
 /// Of each change, and of the conflicts.
 const MAX_SHOWN: usize = 20;
@@ -43,7 +43,10 @@ pub struct Undo {
 }
 
 impl Undo {
-    pub fn run(self, host: &Host) -> Result<ExitCode> {
+    pub async fn run(self, host: &Host) -> Result<ExitCode> {
+        // So that a document which another machine has changed since is a conflict. Files can be undone regardless.
+        let synchronise = async || store::synchronise_copies(host).await.unwrap_or_else(|error| terminal::warning(format!("{error:#}")));
+        synchronise().await;
         let (journal, settings) = (Journal::new(&host.home), changes::settings(host));
         let selection = self.id.map(Selection::One).or(self.since.map(Selection::Since)).unwrap_or(Selection::Last);
         let undo = journal.plan_undo(selection, self.force, &settings)?;
@@ -62,6 +65,7 @@ impl Undo {
         }
 
         let report = Lock::to_change(&host.home).and_then(|_one_at_a_time| journal.undo(&undo, &settings))?;
+        synchronise().await;
         let (count, id) = (text::counted(undo.changes.len() as u64, "change"), report.change.unwrap_or_default());
         terminal::status("Undone", format!("{count}; `toolcrib undo {id}` takes this back"));
         for lost in report.differences.iter().filter(|difference| !difference.can_be_undone).take(MAX_SHOWN) {

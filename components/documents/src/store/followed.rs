@@ -31,7 +31,7 @@ impl Store {
 
     /// Returns whether it was followed. Its documents stay.
     pub fn unfollow(&self, folder: &str) -> Result<bool> {
-        self.transaction(|| {
+        self.local_transaction(|| {
             self.database.execute("DELETE FROM followed_paths WHERE folder = ?", [folder.into()])?;
             Ok(self.database.execute("DELETE FROM followed WHERE folder = ?", [folder.into()])?.rows > 0)
         })

@@ -19,7 +19,7 @@ impl Store {
         } else if background::is_read_only() {
             return Ok(Some("A read-only server does not migrate the document store.".into()));
         }
-        let migrated = self.transaction(|| {
+        let migrated = self.local_transaction(|| {
             // Another server may have migrated it while this one waited for the lock.
             if !self.has_passage_tables()? {
                 self.create_index()?;

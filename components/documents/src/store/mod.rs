@@ -7,6 +7,7 @@ mod migration;
 mod parts;
 mod passages;
 mod read;
+mod sharing;
 mod sources;
 mod starters;
 mod vectors;
@@ -35,17 +36,21 @@ pub struct Store {
     unmigrated: Option<String>,
     /// Whether changes go into the host's journal.
     undoable: Cell<bool>,
+    /// Whether it is a copy of a store that servers share.
+    is_shared: bool,
 }
 
 impl Store {
     /// Opens the store, creating it on first use.
     pub fn open() -> Result<Self> {
-        let store = Self { database: Database::private()?, unmigrated: None, undoable: Cell::new(true) };
+        let is_shared = crate::bindings::records::is_shared();
+        let store = Self { database: Database::private()?, unmigrated: None, undoable: Cell::new(true), is_shared };
         if !store.exists()? {
             // Another server may create it while this one waits for the lock.
-            store.transaction(|| if store.exists()? { Ok(()) } else { store.create() })?;
+            store.local_transaction(|| if store.exists()? { Ok(()) } else { store.create() })?;
         }
-        Ok(Self { unmigrated: store.migrate()?, ..store })
+        let store = Self { unmigrated: store.migrate()?, ..store };
+        store.synchronise().map(|()| store)
     }
 
     /// Runs `read` on the store as it is at one moment, whatever other servers write meanwhile.
@@ -58,6 +63,11 @@ impl Store {
 
     /// Runs `work` under the write lock. Its changes are on disk, all or none, when this returns.
     pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.local_transaction(|| if self.is_shared { self.write_shared(usize::MAX, work) } else { work() })
+    }
+
+    /// The same, for changes to what each server works out for itself, such as the index.
+    fn local_transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.database.transaction(|_| work())
     }
 

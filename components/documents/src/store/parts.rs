@@ -29,7 +29,7 @@ impl Store {
         let total_chars = content.chars().count();
         if content.len() >= MIN_SPLIT_BYTES && (1..total_chars).contains(&start) {
             // An earlier release stored it. If the store is full, busy or read-only, reading only stays slow.
-            let _ = self.transaction(|| self.split_stored(id));
+            let _ = self.local_transaction(|| self.split_stored(id));
         }
         Ok(Some(Excerpt { summary, source, text: document::piece(&content, start).0.into(), total_chars }))
     }

@@ -92,25 +92,27 @@ impl Store {
     }
 
     pub fn index_batch(&self) -> Result<()> {
-        self.transaction(|| {
-            let (mut analyzer, mut bytes) = (Analyzer::default(), 0);
-            for mut row in self.rows("SELECT document FROM unindexed LIMIT ?", [BATCH_DOCUMENTS.into()])? {
-                let number = row.integer()?;
-                match self.row("SELECT title, tags, content FROM documents WHERE number = ?", [number.into()])? {
-                    None => self.index(number, ["", ""], Vec::new())?,
-                    Some(mut row) => {
-                        let (title, tags, content) = (row.text()?, row.tags()?, row.text()?);
-                        let passages = analyze(&title, &content, &mut analyzer);
-                        self.index(number, [&analyzer.terms(&title), &analyzer.terms(&tags.join(" "))], passages)?;
-                        bytes += content.len();
-                    }
-                }
-                if bytes >= BATCH_BYTES {
-                    break;
+        self.local_transaction(|| self.index_some())
+    }
+
+    pub(super) fn index_some(&self) -> Result<()> {
+        let (mut analyzer, mut bytes) = (Analyzer::default(), 0);
+        for mut row in self.rows("SELECT document FROM unindexed LIMIT ?", [BATCH_DOCUMENTS.into()])? {
+            let number = row.integer()?;
+            match self.row("SELECT title, tags, content FROM documents WHERE number = ?", [number.into()])? {
+                None => self.index(number, ["", ""], Vec::new())?,
+                Some(mut row) => {
+                    let (title, tags, content) = (row.text()?, row.tags()?, row.text()?);
+                    let passages = analyze(&title, &content, &mut analyzer);
+                    self.index(number, [&analyzer.terms(&title), &analyzer.terms(&tags.join(" "))], passages)?;
+                    bytes += content.len();
                 }
             }
-            Ok(())
-        })
+            if bytes >= BATCH_BYTES {
+                break;
+            }
+        }
+        Ok(())
     }
 
     pub fn passages(&self, numbers: &[i64]) -> Result<Vec<Passage>> {

@@ -39,7 +39,7 @@ impl Store {
         if self.model()?.as_deref() == Some(id) {
             return Ok(());
         }
-        self.transaction(|| {
+        self.local_transaction(|| {
             self.database.execute("UPDATE passage_index SET model = ?", [id.into()])?;
             Ok(self.database.script(
                 "DELETE FROM vectors; DELETE FROM sign_blocks; DELETE FROM unembedded;
@@ -83,7 +83,7 @@ impl Store {
     /// Moves passages to the back of the queue.
     pub fn postpone(&self, passages: &[Waiting]) -> Result<()> {
         let sql = "UPDATE unembedded SET turn = (SELECT min(0, min(turn)) - 1 FROM unembedded) WHERE passage = ?";
-        self.transaction(|| {
+        self.local_transaction(|| {
             passages.iter().try_for_each(|it| Ok(self.database.execute(sql, [it.number.into()]).map(drop)?))
         })
     }
@@ -92,7 +92,7 @@ impl Store {
     pub fn save_vectors(&self, model: &str, vectors: impl Iterator<Item = (Waiting, Encoded)>) -> Result<()> {
         const DEQUEUE: &str =
             "DELETE FROM unembedded WHERE passage = ?1 AND (SELECT digest FROM passages WHERE number = ?1) = ?2";
-        self.transaction(|| {
+        self.local_transaction(|| {
             let (mut current, is_same_model) = (Vec::new(), self.model()?.as_deref() == Some(model));
             for (Waiting { number, digest, .. }, encoded) in vectors.filter(|_| is_same_model) {
                 if self.database.execute(DEQUEUE, [number.into(), digest.into()])?.rows > 0 {

@@ -67,9 +67,13 @@ pub fn requested(home: &Home) -> Vec<(String, Job)> {
 
 /// Asks every server for a round of a component's work.
 pub fn wake(home: &Home, component: &str, job: Job) -> io::Result<()> {
+    // Background work belongs to no principal, so it could not be held to the folders of a space's users.
+    if job == Job::Folders && home.space().is_some() {
+        return Ok(());
+    }
     let folder = folder(home);
     disk::create_private_folder(&folder)?;
-    disk::private_file().write(true).open(folder.join(component).with_added_extension(extension(job)))?.write_all(b"\n")
+    disk::private_file().write(true).open(folder.join(home.data_name(component)).with_added_extension(extension(job)))?.write_all(b"\n")
 }
 
 impl Capability for Background {

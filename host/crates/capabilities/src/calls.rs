@@ -66,7 +66,7 @@ impl Grant for Calls {
 impl calls::Host for View<'_, Calls> {
     fn available(&mut self) -> Vec<String> {
         let Some(tools) = self.call.tools.as_ref().and_then(Weak::upgrade) else { return Vec::new() };
-        self.grant.tools.iter().filter(|tool| tools.serves(tool)).cloned().collect()
+        self.grant.tools.iter().filter(|tool| tools.serves(tool, &self.call.request)).cloned().collect()
     }
 
     async fn call(&mut self, tool: String, arguments: String) -> Result<types::Output, String> {

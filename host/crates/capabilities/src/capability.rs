@@ -35,6 +35,7 @@ pub struct GrantContext {
     pub boundaries: Boundaries,
     pub network: Arc<Network>,
     pub models: Arc<crate::embeddings::ModelCache>,
+    pub store: Option<Arc<crate::store::SharedStore>>,
     pub secrets: Secrets,
     pub fence: Arc<Fence>,
     pub read_only: bool,

@@ -16,6 +16,7 @@ pub mod journal;
 pub mod net;
 pub mod network;
 pub mod settings;
+pub mod store;
 mod user_files;
 
 use toolcrib_model::{Access, ComponentConfig, Form, GrantKey, Limits, Permission, Requests};
@@ -32,6 +33,7 @@ const ALL: &[Declaration] = &[
     declare::<net::Net>(),
     declare::<folders::Folders>(),
     declare::<database::Databases>(),
+    declare::<store::records::SharedRecords>(),
     declare::<embeddings::Embeddings>(),
     declare::<background::Background>(),
     declare::<calls::Calls>(),

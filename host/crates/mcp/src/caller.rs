@@ -19,6 +19,7 @@ pub struct Caller {
     /// What the response's header will say.
     pub id: Arc<str>,
     pub principal: toolcrib_model::Principal,
+    pub scope: Option<Arc<toolcrib_model::Scope>>,
     /// Fires when the reply can no longer be delivered.
     pub gone: CancellationToken,
     /// Makes a shutdown wait for the handler, which audits its call even if the client has gone.
@@ -35,6 +36,8 @@ pub fn request(context: &RequestContext<RoleServer>) -> Request {
         correlation.trace = correlation.trace.or_else(|| caller.correlation.trace.clone());
         correlation.id = caller.correlation.id.clone().or(correlation.id);
         (request.id, request.principal, request.followed) = (Arc::clone(&caller.id), caller.principal.clone(), true);
+
+        request.scope.clone_from(&caller.scope);
 
         // rmcp does this for protocol version 2026-07-28 alone. It ends the task by cancelling `call` when it replies.
         let (gone, call) = (caller.gone.clone(), context.ct.clone());

@@ -11,7 +11,7 @@ use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, Peer, RoleServer};
 use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
-use toolcrib_runtime::{ChangeListener, Snapshot, Subscription};
+use toolcrib_runtime::{ChangeListener, Component, Scope, Snapshot, Subscription};
 
 use super::{Server, caller, input, resources};
 
@@ -47,6 +47,7 @@ enum List {
 
 struct Changes {
     snapshots: watch::Receiver<Arc<Snapshot>>,
+    scope: Option<Arc<Scope>>,
     seen: Arc<Snapshot>,
     calls: ChangeListener,
 }
@@ -54,18 +55,20 @@ struct Changes {
 impl Changes {
     fn new(server: &Server) -> Self {
         let mut snapshots = server.runtime.catalog().subscribe();
-        let seen = Arc::clone(&snapshots.borrow_and_update());
-        Self { snapshots, seen, calls: server.runtime.change_listener() }
+        let whole = Arc::clone(&snapshots.borrow_and_update());
+        Self { snapshots, scope: server.scope.clone(), seen: whole.seen_by(server.scope.as_ref()), calls: server.runtime.change_listener() }
     }
 
     /// Waits for something to happen, and says which lists it changed. `None` when nothing more will.
     async fn next(&mut self, follows_resources: impl Fn() -> bool) -> Option<Vec<List>> {
-        let listed = self.calls.next(|component| component.description.offers.lists_resources && follows_resources());
+        let is_seen = |called: &Component| self.seen.resource_owners().any(|own| (&own.name, &own.space) == (&called.name, &called.space));
+        let listed = self.calls.next(|called| called.description.offers.lists_resources && follows_resources() && is_seen(called));
         tokio::select! {
             changed = self.snapshots.changed() => changed.ok()?,
             () = listed => return Some(Vec::from_iter(follows_resources().then_some(List::Resources))),
         }
-        let before = std::mem::replace(&mut self.seen, Arc::clone(&self.snapshots.borrow_and_update()));
+        let whole = Arc::clone(&self.snapshots.borrow_and_update());
+        let before = std::mem::replace(&mut self.seen, whole.seen_by(self.scope.as_ref()));
         let lists = [
             (List::Tools, self.seen.lists_the_same_as(&before)),
             (List::Prompts, self.seen.has_the_same_prompts_as(&before)),
@@ -125,7 +128,7 @@ pub async fn subscribe(server: &Server, uri: String, context: RequestContext<Rol
 
 /// The part of a 2026-07-28 subscription that will be served. The client is told which.
 pub fn accept(server: &Server, requested: &SubscriptionFilter) -> SubscriptionFilter {
-    let (mut accepted, served) = (requested.clone(), server.runtime.catalog().current());
+    let (mut accepted, served) = (requested.clone(), server.served());
     if let Some(uris) = &mut accepted.resource_subscriptions {
         uris.retain(|uri| served.owner_of(uri).is_some() || !served.pending.is_empty());
         uris.sort();

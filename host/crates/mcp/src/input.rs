@@ -14,7 +14,7 @@ use toolcrib_model::{Cause, ClientState, Digest, Failure, Needs};
 use toolcrib_runtime::Request;
 
 use super::seal::{RoundState, Seal};
-use super::{Server, events, large, questions};
+use super::{Files, Server, events, large, questions};
 
 /// rmcp's client gives up after ten requests, without saying why. This leaves room to tell it.
 const MAX_ROUNDS: u32 = 8;
@@ -159,10 +159,12 @@ where
                 true => serde_json::from_slice(arguments).unwrap_or_default(),
                 false => Digest::of(arguments).as_str().into(),
             };
-            Seal::new(self.server.runtime.home(), json!([method, subject, arguments, principal.token()]))
+            Seal::new(Files::of(&self.server.runtime), json!([method, subject, arguments, principal.token()]))
         };
-        let mut carried =
-            self.asked.state.as_deref().map(|sealed| seal()?.open(sealed)).transpose()?.unwrap_or_default();
+        let mut carried = match &self.asked.state {
+            Some(sealed) => Box::pin(seal()).await?.open(sealed)?,
+            None => RoundState::default(),
+        };
         // What was answered in an earlier round stands.
         for (key, answer) in self.asked.responses.iter().flatten() {
             carried.answers.entry(key).or_insert_with(|| answer.clone());
@@ -177,7 +179,7 @@ where
                 ErrorData::missing_required_client_capability(serde_json::from_value(lacking).unwrap_or_default());
             return Err(ErrorData::new(error.code, message, error.data).into());
         }
-        let (requests, state) = (questions::requests(&needs)?, seal()?.close(&carried));
+        let (requests, state) = (questions::requests(&needs)?, Box::pin(seal()).await?.close(&carried));
         Err(Unfinished::Questions(Box::new(InputRequiredResult::new(Some(requests), Some(state)))))
     }
 }

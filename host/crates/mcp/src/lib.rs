@@ -15,9 +15,11 @@ mod questions;
 mod resources;
 mod seal;
 mod server;
+mod shared_file;
 pub mod stdio;
 pub mod tokens;
 mod tools;
 
 use self::correlation::{Correlation, REQUEST_ID};
 use self::server::Server;
+pub use self::shared_file::Files;

@@ -52,7 +52,7 @@ pub async fn read(
 }
 
 pub fn not_found(server: &Server, uri: &str) -> ErrorData {
-    let (served, uri) = (server.runtime.catalog().current(), text::shorten(uri, 2000));
+    let (served, uri) = (server.served(), text::shorten(uri, 2000));
     let scheme = uri.split([':', '+']).next();
     let advice = match served.problems.iter().find(|problem| problem.component.as_deref() == scheme) {
         Some(problem) if served.owner_of(&uri).is_none() => format!("There is a problem with its {problem}"),

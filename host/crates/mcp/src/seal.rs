@@ -1,9 +1,7 @@
 //! The state that a 2026-07-28 client carries from one round of a request to the next.
 //!
-//! It is signed with a key in the home, so any server on that home can take the next round.
+//! It is signed with a key in the home or the shared store, so any server that has that can take the next round.
 
-use std::io::{ErrorKind, Write};
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -11,10 +9,8 @@ use rmcp::ErrorData;
 use rmcp::model::{RequestStateCodec, RequestStateError, SealOptions};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use toolcrib_model::{Home, versioned};
 
-/// Of the key's file.
-const VERSION: u32 = 1;
+use crate::shared_file::{Files, SharedFile};
 
 /// How long a person has to answer, in either protocol version.
 pub const ANSWER_TIME: Duration = Duration::from_secs(30 * 60);
@@ -33,17 +29,23 @@ pub struct Seal {
     request: Vec<u8>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct KeyFile {
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KeyFile {
     version: u32,
     #[serde(default)]
     key: String,
 }
 
+impl SharedFile for KeyFile {
+    const NAME: &str = "request-state-key.json";
+    const VERSION: u32 = 1;
+    const ADVICE: &str = "delete it, which only ends the questions now waiting for answers";
+}
+
 impl Seal {
     /// `request` is everything that must be the same in each round.
-    pub fn new(home: &Home, mut request: Value) -> Result<Self, ErrorData> {
-        let codec = codec(&home.data().join("request-state-key.json")).map_err(|error| {
+    pub async fn new(files: Files, mut request: Value) -> Result<Self, ErrorData> {
+        let codec = codec(&files).await.map_err(|error| {
             tracing::error!("{error:#}");
             ErrorData::internal_error("The server cannot sign or check `requestState`. Its log has the details.", None)
         })?;
@@ -68,26 +70,18 @@ impl Seal {
 }
 
 /// Read on each use, so that deleting the file changes the key for every server at once.
-fn codec(path: &Path) -> Result<RequestStateCodec> {
-    let shown = path.display();
-    if !path.exists() {
-        create_key(path).with_context(|| format!("cannot write {shown}"))?;
-    }
-    let advice = "delete it, which only ends the questions now waiting for answers";
-    let key = versioned::load(path, VERSION, advice)?.and_then(|KeyFile { key, .. }| hex::decode(key).ok());
-    key.and_then(|key| RequestStateCodec::try_new(key).ok()).with_context(|| format!("{shown} is damaged; {advice}"))
+async fn codec(files: &Files) -> Result<RequestStateCodec> {
+    let key = match files.load().await? {
+        Some(KeyFile { key, .. }) => key,
+        // Of servers that race to make one, the first wins.
+        None => files.change(|found| found.map_or_else(new_key, Ok).map(|file| (file.clone(), file.key))).await?,
+    };
+    let codec = hex::decode(key).ok().and_then(|key| RequestStateCodec::try_new(key).ok());
+    codec.with_context(|| format!("{} is damaged; {}", files.path::<KeyFile>().display(), KeyFile::ADVICE))
 }
 
-/// Of servers that race to do this, the first wins.
-fn create_key(path: &Path) -> Result<()> {
+fn new_key() -> Result<KeyFile> {
     let mut key = [0; RequestStateCodec::MIN_KEY_LENGTH];
     getrandom::fill(&mut key).ok().context("the system has no source of randomness")?;
-    // A temporary file is private to the user.
-    let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    staged.write_all(&serde_json::to_vec(&KeyFile { version: VERSION, key: hex::encode(key) })?)?;
-    staged.as_file().sync_all()?;
-    match staged.persist_noclobber(path) {
-        Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => Err(failed.error.into()),
-        _ => Ok(()),
-    }
+    Ok(KeyFile { version: KeyFile::VERSION, key: hex::encode(key) })
 }

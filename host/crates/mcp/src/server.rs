@@ -15,13 +15,15 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::sync::{CancellationToken, DropGuard};
-use toolcrib_runtime::{Backlog, Runtime};
+use toolcrib_runtime::{Backlog, Runtime, Scope, Snapshot};
 
 use super::changes::{self, Interests};
 use super::{prompts, resources, tools};
 
 pub struct Server {
     pub(super) runtime: Arc<Runtime>,
+    /// Present if its client may use less than everything.
+    pub(super) scope: Option<Arc<Scope>>,
     /// Set by 2025-11-25 clients for the session. 2026-07-28 ones send it with each request.
     pub(super) log_level: Mutex<Option<LoggingLevel>>,
     pub(super) interests: Interests,
@@ -37,6 +39,7 @@ impl Server {
         let closing = closing.child_token();
         Self {
             runtime,
+            scope: None,
             log_level: Mutex::new(None),
             interests: Interests::default(),
             backlog,
@@ -45,8 +48,22 @@ impl Server {
         }
     }
 
+    pub fn limited_to(mut self, scope: Option<Arc<Scope>>) -> Self {
+        self.scope = scope;
+        self
+    }
+
+    /// What its client may use now.
+    pub(super) fn served(&self) -> Arc<Snapshot> {
+        self.runtime.catalog().current().seen_by(self.scope.as_ref())
+    }
+
+    async fn listable(&self) -> Arc<Snapshot> {
+        self.runtime.catalog().listable().await.seen_by(self.scope.as_ref())
+    }
+
     fn instructions(&self) -> String {
-        let served = self.runtime.catalog().current();
+        let served = self.served();
         let folders: Vec<_> = served.workspace.iter().map(|folder| folder.display().to_string()).collect();
         format!(
             "Each tool runs in a fresh sandbox and reaches only what the operator granted it. \
@@ -81,12 +98,11 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let served = self.runtime.catalog().listable().await;
-        Ok(tools::list(&served))
+        Ok(tools::list(&*self.listable().await))
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.runtime.catalog().current().tools.get(name).map(|tool| tools::listed(tool))
+        self.served().tools.get(name).map(|tool| tools::listed(tool))
     }
 
     async fn call_tool(
@@ -111,7 +127,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        Ok(resources::templates(&*self.runtime.catalog().listable().await))
+        Ok(resources::templates(&*self.listable().await))
     }
 
     async fn read_resource(
@@ -144,7 +160,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        Ok(prompts::list(&*self.runtime.catalog().listable().await))
+        Ok(prompts::list(&*self.listable().await))
     }
 
     async fn get_prompt(

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use toolcrib_model::{Home, disk, versioned};
+use toolcrib_model::Scope;
 
-const VERSION: u32 = 1;
+use crate::shared_file::{Files, SharedFile};
 
 /// Lets people and secret scanners tell what a stray token is.
 const PREFIX: &str = "toolcrib_";
@@ -26,6 +25,25 @@ pub struct Tokens {
 pub struct Token {
     pub sha256: Hash,
     pub created: String,
+    #[serde(flatten)]
+    pub scope: Scope,
+    /// In RFC 3339.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<String>,
+}
+
+impl Token {
+    /// A time that cannot be read has passed.
+    pub fn expiry(&self) -> Option<Timestamp> {
+        self.expires.as_ref().map(|time| time.parse().unwrap_or(Timestamp::MIN))
+    }
+}
+
+impl SharedFile for Tokens {
+    const NAME: &str = "tokens.json";
+    /// Version 2 adds limits, which an earlier release must not ignore. Without any, the file stays version 1.
+    const VERSION: u32 = 2;
+    const ADVICE: &str = "restore it, or delete it and create the tokens again";
 }
 
 /// A token is too random to guess from its hash, so the hash need be neither slow nor salted.
@@ -45,38 +63,29 @@ impl PartialEq for Hash {
 }
 
 impl Tokens {
-    pub fn path(home: &Home) -> PathBuf {
-        home.data().join("tokens.json")
-    }
-
-    /// `None` if no token was ever created, which differs from all having been revoked.
-    pub fn load(home: &Home) -> Result<Option<Self>> {
-        versioned::load(&Self::path(home), VERSION, "restore it, or delete it and create the tokens again")
-    }
-
-    /// Stores a change. Others wait their turn, so that none can bring back a revoked token.
-    pub fn change<T>(home: &Home, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let path = Self::path(home);
-        let unwritable = || format!("cannot write {}", path.display());
-        let turn = disk::private_file().write(true).open(path.with_extension("lock")).with_context(unwritable)?;
-        turn.lock().with_context(unwritable)?;
-        let mut tokens = Self::load(home)?.unwrap_or(Self { version: VERSION, tokens: BTreeMap::new() });
-        let outcome = change(&mut tokens)?;
-        versioned::save(&path, &tokens).map(|()| outcome)
+    /// Stores a change. There is no file until the first, which differs from all tokens having been revoked.
+    pub async fn change<T>(files: &Files, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let changed = |stored: Option<Self>| {
+            let mut stored = stored.unwrap_or(Self { version: 1, tokens: BTreeMap::new() });
+            let outcome = change(&mut stored)?;
+            let has_limits = stored.tokens.values().any(|token| token.scope.is_limited() || token.expires.is_some());
+            Ok((Self { version: if has_limits { Self::VERSION } else { 1 }, ..stored }, outcome))
+        };
+        files.change(changed).await
     }
 
     /// Adds a token, and returns its only copy.
-    pub fn create(&mut self, name: &str) -> Result<String> {
+    pub fn create(&mut self, name: &str, scope: Scope, expires: Option<Timestamp>) -> Result<String> {
         ensure!(!self.tokens.contains_key(name), "there is a token named `{name}`; revoke it, or choose another name");
         let mut random = [0; 32];
         getrandom::fill(&mut random).ok().context("the system has no source of randomness")?;
         let token = format!("{PREFIX}{}", hex::encode(random));
-        let created = format!("{:.0}", jiff::Timestamp::now());
-        self.tokens.insert(name.to_owned(), Token { sha256: Hash::of(token.as_bytes()), created });
+        let (created, expires) = (format!("{:.0}", Timestamp::now()), expires.map(|time| format!("{time:.0}")));
+        self.tokens.insert(name.to_owned(), Token { sha256: Hash::of(token.as_bytes()), created, scope, expires });
         Ok(token)
     }
 
-    pub fn name_of(&self, hash: &Hash) -> Option<&str> {
-        self.tokens.iter().find(|(_, token)| token.sha256 == *hash).map(|(name, _)| name.as_str())
+    pub fn take(self, hash: &Hash) -> Option<(String, Token)> {
+        self.tokens.into_iter().find(|(_, token)| token.sha256 == *hash)
     }
 }

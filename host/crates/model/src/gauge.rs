@@ -19,6 +19,10 @@ impl Gauge {
         Share { total: Arc::clone(&self.0), amount: 0 }
     }
 
+    pub fn total(&self) -> usize {
+        self.0.load(Ordering::Relaxed)
+    }
+
     pub fn take_one(&self, limit: usize) -> Option<Share> {
         let mut share = self.share();
         share.grow(1, limit).then_some(share)

@@ -12,6 +12,7 @@ use crate::disk;
 pub struct Home {
     root: PathBuf,
     trial: Option<Trial>,
+    space: Option<String>,
 }
 
 /// A file that one server treats as `components/NAME.wasm`, approved, so that its author can try it.
@@ -39,7 +40,7 @@ impl Home {
         disk::create_private_folder(&root).with_context(|| {
             format!("cannot create the home folder {}; name another with --home or TOOLCRIB_HOME", root.display())
         })?;
-        let home = Self { root, trial: None };
+        let home = Self { root, trial: None, space: None };
         for folder in [home.components(), home.secrets(), home.cache(), home.workspace()] {
             // On a full or read-only disk, whatever needs the folder says so, and the rest works.
             let _ = disk::create_private_folder(&folder);
@@ -49,6 +50,25 @@ impl Home {
 
     pub fn trying(self, trial: Option<Trial>) -> Self {
         Self { trial, ..self }
+    }
+
+    /// The same home, with the components' data of one space.
+    pub fn in_space(self, space: Option<String>) -> Self {
+        Self { space, ..self }
+    }
+
+    pub fn space(&self) -> Option<&str> {
+        self.space.as_deref()
+    }
+
+    /// What a component's data is stored under: `NAME`, or `NAME@SPACE`.
+    pub fn data_name(&self, component: &str) -> String {
+        self.space.as_ref().map_or_else(|| component.to_owned(), |space| format!("{component}@{space}"))
+    }
+
+    /// The component and the space of a [`Self::data_name`].
+    pub fn split_data_name(name: &str) -> (&str, Option<&str>) {
+        name.split_once('@').map_or((name, None), |(component, space)| (component, Some(space)))
     }
 
     pub fn trial(&self) -> Option<&Trial> {
@@ -79,12 +99,12 @@ impl Home {
 
     /// Keyed by the name that the operator gave the component, never by one that it declares.
     pub fn database(&self, component: &str) -> PathBuf {
-        self.data().join(format!("{component}.db"))
+        self.data().join(format!("{}.db", self.data_name(component)))
     }
 
     /// A component's `HOME`, keyed as its database is.
     pub fn private_folder(&self, component: &str) -> PathBuf {
-        self.data().join("homes").join(component)
+        self.data().join("homes").join(self.data_name(component))
     }
 
     /// A folder of its own, so that servers can watch it without hearing every audit record.

@@ -8,7 +8,7 @@ pub enum Principal {
     /// The user who started the server: its stdio client, or a loopback client where no token is required.
     #[default]
     Local,
-    /// The holder of the bearer token with this name.
+    /// The holder of the bearer token with this name, or `oauth:SUBJECT` for one who signed in.
     Token(Arc<str>),
 }
 

@@ -6,6 +6,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use toolcrib_model::{Cause, Failure, Gauge, Limits, Share, Size};
 use toolcrib_sandbox::{Call, MAX_DEPTH};
 
+use crate::lanes::Lanes;
+
 /// Clients' calls running in the whole server.
 pub const MAX_RUNNING: u32 = 64;
 
@@ -29,6 +31,7 @@ pub struct CallQueue {
     /// The bytes of their arguments.
     queued: Gauge,
     pub checking: Semaphore,
+    pub lanes: Lanes,
     sizes: (usize, usize),
 }
 
@@ -52,6 +55,7 @@ impl CallQueue {
             present: Arc::new(Semaphore::new(limits.concurrency + limits.queue)),
             queued: Gauge::default(),
             checking: Semaphore::new(MAX_CHECKING),
+            lanes: Lanes::new(limits.concurrency, limits.concurrency + limits.queue),
             sizes: (limits.concurrency, limits.queue),
         }
     }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
-use toolcrib_model::{Digest, Principal};
+use toolcrib_model::{Digest, Principal, Scope};
 use toolcrib_sandbox::{Call, KeptInstance};
 
 /// Idle instances in the whole server. The one that has waited longest makes room for a new one.
@@ -18,7 +18,8 @@ const STOPPED: &str = "an earlier call crashed, was stopped, or left a database 
 const CHANGED: &str = "the operator changed the component, its grants or its settings";
 const EVICTED: &str = "the server needed the memory";
 
-type Key = (Arc<str>, Principal);
+/// One principal can sign in with several scopes, and an instance holds what its scope let it open.
+type Key = (Arc<str>, Principal, Option<Arc<Scope>>);
 
 #[derive(Default)]
 pub struct KeptInstances(Mutex<Registry>);
@@ -58,7 +59,7 @@ pub struct Turn {
 impl KeptInstances {
     /// Waits for the principal's earlier calls to the component, and gives this one their instance.
     pub async fn take_turn(self: &Arc<Self>, call: &Arc<Call>, terms: &Digest) -> Turn {
-        let key = (Arc::clone(&call.component), call.request.principal.clone());
+        let key = (Arc::clone(&call.component), call.request.principal.clone(), call.request.scope.clone());
         let turn = Arc::clone(&self.0.lock().slots.entry(key.clone()).or_default().turn);
         let _guard = turn.lock_owned().await;
         let (idle, lost) = {
@@ -71,10 +72,14 @@ impl KeptInstances {
         Turn { owner: Arc::clone(self), key, call: Arc::clone(call), terms: terms.clone(), had_instance, lost, _guard }
     }
 
+    pub fn forget(&self, principal: &Principal) {
+        self.0.lock().slots.retain(|(_, owner, _), _| owner != principal);
+    }
+
     /// Ends every idle instance that was made under other terms. One that is in a call ends with that call.
     pub fn renew(&self, terms: HashMap<Arc<str>, Digest>) {
         let mut registry = self.0.lock();
-        for ((component, _), slot) in &mut registry.slots {
+        for ((component, ..), slot) in &mut registry.slots {
             if slot.idle.take_if(|idle| terms.get(component) != Some(&idle.terms)).is_some() {
                 slot.lost = Some(CHANGED);
             }

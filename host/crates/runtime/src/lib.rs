@@ -13,12 +13,13 @@ mod catalog;
 mod dispatch;
 mod host;
 mod kept;
+mod lanes;
 mod machine;
 mod observer;
 mod schedule;
 mod servers;
 
-pub use toolcrib_model::{Cause, Content, Failure, Home, Principal};
+pub use toolcrib_model::{Cause, Content, Failure, Home, Principal, Scope};
 pub use toolcrib_sandbox::{Backlog, Event, Job, Plan, Request, about_request, new_id};
 
 pub use self::catalog::{
@@ -30,4 +31,4 @@ pub use self::dispatch::{
 pub use self::host::{Host, Standard, check_name};
 pub use self::observer::{CallObserver, Observer};
 pub use self::schedule::catch_panics;
-pub use self::servers::await_servers;
+pub use self::servers::{await_servers, running_servers};

@@ -61,12 +61,18 @@ impl Drop for Registration {
     }
 }
 
+/// The names of the servers that are running on the home. Each starts with a process id and `-`.
+pub fn running_servers(home: &Home) -> Result<Vec<String>> {
+    let folder = folder(home);
+    let mut names = Liveness::names(&folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    names.retain(|name| Liveness::is_alive(&folder, name));
+    Ok(names)
+}
+
 /// Returns once every server on the home has read its config and tokens as they are now, and has stopped the calls
 /// that lost a grant. Otherwise it names those that have not. The caller must not hold the home's [`Lock`].
 pub fn await_servers(home: &Home) -> Result<()> {
-    let folder = folder(home);
-    let mut waiting = Liveness::names(&folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    waiting.retain(|name| Liveness::is_alive(&folder, name));
+    let (folder, mut waiting) = (folder(home), running_servers(home)?);
     if waiting.is_empty() {
         return Ok(());
     }

@@ -18,7 +18,7 @@ const MAX_NESTED_CALLS: u32 = 1000;
 
 /// How a component's call to another tool gets back to dispatch.
 pub trait ToolCaller: Send + Sync {
-    fn serves(&self, tool: &str) -> bool;
+    fn serves(&self, tool: &str, request: &Request) -> bool;
 
     /// `arguments` is JSON text.
     fn call(

@@ -8,7 +8,7 @@ use std::time::Instant;
 use opentelemetry::trace::SpanContext;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
-use toolcrib_model::{Cause, ClientState, Failure, Level, Principal};
+use toolcrib_model::{Cause, ClientState, Failure, Level, Principal, Scope};
 
 use crate::clock::Clock;
 use crate::{Backlog, ServerMemory};
@@ -27,6 +27,8 @@ pub struct Request {
     /// No client waits for it, so heavy work runs at low priority.
     pub background: bool,
     pub principal: Principal,
+    /// Present if the principal may use less than everything.
+    pub scope: Option<Arc<Scope>>,
     pub cancel: CancellationToken,
     /// Present if the client wants progress or logs.
     pub events: Option<mpsc::Sender<Event>>,
@@ -72,6 +74,7 @@ impl Request {
             followed: false,
             background: false,
             principal: Principal::Local,
+            scope: None,
             cancel,
             events: None,
             backlog: None,

@@ -1,6 +1,7 @@
 //! A component's database and its `HOME`, once the component is gone. They move to `data/removed/NAME/TIME-SHA256.db`
 //! and `.home`, where nothing that later takes the name can reach them.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -39,7 +40,21 @@ impl<'a> Data<'a> {
         Self { home, component }
     }
 
+    /// Runs `act` on the data of each space, now or set aside, and last on the common data. Returns the last that it gave.
+    fn in_each_space<T>(&self, act: impl Fn(&Data) -> Result<Option<T>>) -> Result<Option<T>> {
+        let data = self.home.data();
+        let entries = [data.join("homes"), data.join("removed"), data].into_iter().flat_map(fs::read_dir).flatten().flatten();
+        let names = entries.filter_map(|entry| Some(entry.file_name().to_str()?.split('.').next()?.to_owned()));
+        let spaced: BTreeSet<_> = names.filter(|name| name.starts_with(&format!("{}@", self.component))).collect();
+        let mut all = spaced.iter().map(String::as_str).chain([self.component]);
+        all.try_fold(None, |last, component| Ok(act(&Data { home: self.home, component })?.or(last)))
+    }
+
     pub fn exists(&self) -> bool {
+        self.in_each_space(|data| Ok(data.exists_here().then_some(()))).is_ok_and(|found| found.is_some())
+    }
+
+    fn exists_here(&self) -> bool {
         self.current().exists() || fs::read_dir(self.folder()).is_ok_and(|mut entries| entries.next().is_some())
     }
 
@@ -58,7 +73,11 @@ impl<'a> Data<'a> {
 
     /// Moves the data out of reach, if there is any, and says where to.
     pub fn set_aside(&self, owner: Option<&Digest>) -> Result<Option<PathBuf>> {
-        if !self.exists() {
+        self.in_each_space(|data| data.set_aside_here(owner))
+    }
+
+    fn set_aside_here(&self, owner: Option<&Digest>) -> Result<Option<PathBuf>> {
+        if !self.exists_here() {
             return Ok(None);
         }
         let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ");
@@ -72,16 +91,21 @@ impl<'a> Data<'a> {
 
     /// Gives a component back the data that these very bytes left, or with `inherit` the last that any left.
     pub fn hand_over(&self, digest: &Digest, inherit: bool) -> Result<Option<DataChange>> {
+        let change = self.in_each_space(|data| data.hand_over_here(digest, inherit))?;
+        anyhow::ensure!(!inherit || change.is_some(), "no data is kept under the name `{}`", self.component);
+        Ok(change)
+    }
+
+    fn hand_over_here(&self, digest: &Digest, inherit: bool) -> Result<Option<DataChange>> {
         let kept = self.kept();
-        anyhow::ensure!(!inherit || !kept.is_empty(), "no data is kept under the name `{}`", self.component);
-        if kept.is_empty() || (self.exists() && !inherit) {
+        if kept.is_empty() || (self.exists_here() && !inherit) {
             return Ok(None);
         }
         let Some(Kept { path, .. }) = kept.into_iter().find(|kept| inherit || kept.owner.as_ref() == Some(digest))
         else {
             return Ok(Some(DataChange::Withheld));
         };
-        self.set_aside(Some(digest))?;
+        self.set_aside_here(Some(digest))?;
         self.delete_current().with_context(|| format!("cannot replace the data of `{}`", self.component))?;
         move_data(&["db", "home"].map(|ending| path.with_extension(ending)), &[self.current(), self.folder()])?;
         Ok(Some(DataChange::Restored(path)))
@@ -89,8 +113,8 @@ impl<'a> Data<'a> {
 
     /// Deletes the data, and all that was kept under this name.
     pub fn purge(&self) -> Result<()> {
-        let purged = self.delete_current().and_then(|()| delete_folder(&self.archive()));
-        purged.with_context(|| format!("cannot delete the data of `{}`", self.component))
+        let purge = |data: &Data| Ok(data.delete_current().and_then(|()| delete_folder(&data.archive())).map(Some)?);
+        self.in_each_space(purge).map(drop).with_context(|| format!("cannot delete the data of `{}`", self.component))
     }
 
     fn delete_current(&self) -> io::Result<()> {
@@ -124,7 +148,7 @@ fn delete_folder(folder: &Path) -> io::Result<()> {
     if folder.exists() { fs::remove_dir_all(folder) } else { Ok(()) }
 }
 
-fn relocate(from: &Path, to: &Path) -> io::Result<()> {
+pub(crate) fn relocate(from: &Path, to: &Path) -> io::Result<()> {
     // With the log folded in, a crash between the renames loses nothing. A damaged file moves as it is.
     let _ = Connection::open_with_flags(from, OpenFlags::SQLITE_OPEN_READ_WRITE)
         .and_then(|sqlite| sqlite.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())));

@@ -14,6 +14,7 @@ mod profile;
 mod removal;
 mod replacement;
 pub mod source;
+pub mod store;
 pub mod verdict;
 pub mod wassette;
 pub mod workspace;

@@ -1,9 +1,12 @@
 //! `serve --http`.
 
+mod fairness;
 mod health;
 mod limits;
+mod oauth;
 mod origins;
 mod parity;
+mod scopes;
 #[cfg(unix)]
 mod shutdown;
 mod tokens;
@@ -15,6 +18,11 @@ use reqwest::{RequestBuilder, Response};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use toolcrib_tests::{Home, Mock, Service, eventually};
+
+/// `arguments` are the name and the flags of `token create`.
+fn token(home: &Home, arguments: &str) -> String {
+    home.run(&Vec::from_iter(["token", "create"].into_iter().chain(arguments.split(' ')))).ok().trim().to_owned()
+}
 
 async fn status(request: RequestBuilder) -> u16 {
     request.send().await.unwrap().status().as_u16()

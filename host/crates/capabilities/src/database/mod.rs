@@ -14,7 +14,7 @@ mod pool;
 mod private;
 mod records;
 mod regexp;
-mod server;
+pub(crate) mod server;
 mod statement;
 mod tables;
 pub mod worker;
@@ -144,7 +144,8 @@ impl Capability for Databases {
     fn resolve(component: &str, table: &ComponentConfig, context: &GrantContext) -> Result<Self, GrantError> {
         let named = table.named(DATABASES).map(|(name, value)| Ok((name.into(), Named::resolve(value, context)?)));
         let (standard, quota) = (context.standard.contains(&component), Limits::from_config(table).database_quota);
-        let store = |_| Arc::new(Store::new(context.home.database(component), quota));
+        let file = crate::store::database_of(&context.home, component, context.store.as_deref().filter(|_| standard));
+        let store = |_| Arc::new(Store::new(file, quota));
         Ok(Self {
             named: named.collect::<Result<_, _>>().map_err(|error: PathError| error.at(DATABASES))?,
             tables: standard.then(|| tables::Cache { folder: context.home.cache().join("tables"), quota }),

@@ -93,7 +93,7 @@ impl Store {
             checkpoint(log, pages, most_pages);
             Ok(())
         }))?;
-        let records = Records::add_to(&mut sqlite)?;
+        let records = Records::add_to(&mut sqlite, self.path.file_stem().unwrap_or_default().to_string_lossy().into())?;
         super::backup::add_to(&mut sqlite, self.path.clone(), records.clone())?;
         confine(&mut sqlite, true)?;
         Ok((sqlite, records))

@@ -21,15 +21,16 @@ struct Pending {
 }
 
 impl Records {
-    pub fn add_to(sqlite: &mut rusqlite::Connection) -> rusqlite::Result<Self> {
+    /// `name` is that of the database's file, without its ending.
+    pub fn add_to(sqlite: &mut rusqlite::Connection, name: String) -> rusqlite::Result<Self> {
         let records = Self::default();
         let [Self(adding), Self(committing), Self(dropping)] = std::array::from_fn(|_| records.clone());
         let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DIRECTONLY;
         sqlite.create_scalar_function(c"toolcrib_journal", 4, flags, move |given| {
             let Pending { call, changes, .. } = &mut *adding.lock();
-            if let Some(call) = call.as_ref().filter(|call| Recorder::of(call).is_some()) {
+            if call.as_deref().and_then(Recorder::of).is_some() {
                 changes.push(RecordChange::new(
-                    &call.component,
+                    &name,
                     given.get(0)?,
                     given.get(1)?,
                     given.get(2)?,

@@ -17,6 +17,7 @@ pub use self::selection::{LocalModel, Prefixes, Provider, Selection, hash_file};
 pub use self::toolcrib::embeddings::embeddings::Purpose;
 use self::toolcrib::embeddings::embeddings::{self as wit, Model};
 use crate::capability::{Capability, GrantContext, GrantError, Has, View, view};
+use crate::store::SharedStore;
 
 wasmtime::component::bindgen!({
     path: "../../../wit/embeddings",
@@ -35,18 +36,19 @@ const MAX_TEXTS: usize = 64;
 const TEXTS_BETWEEN_CHECKS: usize = 16;
 
 #[derive(Default)]
-pub struct Embeddings(Option<Embedder>);
+pub struct Embeddings(Option<Embedder>, Option<Arc<SharedStore>>);
 
 impl Capability for Embeddings {
     const KEYS: &[&GrantKey] = &[EMBEDDINGS];
     type State = ();
 
-    fn resolve(_: &str, table: &ComponentConfig, context: &GrantContext) -> Result<Self, GrantError> {
-        Ok(Self(table.entries(EMBEDDINGS).next().map(|_| Embedder {
+    fn resolve(component: &str, table: &ComponentConfig, context: &GrantContext) -> Result<Self, GrantError> {
+        let embedder = table.entries(EMBEDDINGS).next().map(|_| Embedder {
             home: context.home.clone(),
             network: Arc::clone(&context.network),
             cache: Arc::clone(&context.models),
-        })))
+        });
+        Ok(Self(embedder, context.store.clone().filter(|_| context.standard.contains(&component))))
     }
 
     fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
@@ -87,11 +89,34 @@ impl wit::Host for View<'_, Embeddings> {
         for texts in texts.chunks(TEXTS_BETWEEN_CHECKS) {
             self.call.check_running().map_err(|error| error.to_string())?;
             let embed = async {
-                let embedded = embedder.embed(&selection, texts, purpose, priority).await;
+                let embedded = match self.grant.1.as_deref().filter(|_| purpose == Purpose::Passage) {
+                    Some(store) => embed_once(store, embedder, &selection, texts, priority).await,
+                    None => embedder.embed(&selection, texts, purpose, priority).await,
+                };
                 embedded.map_err(|error| Cause::ToolError.saying(format!("{error:#}")))
             };
             vectors.extend(self.call.bounded(embed).await.map_err(|failure| failure.message)?);
         }
         Ok(vectors)
     }
+}
+
+/// Embeds only the passages that no server which shares the store has embedded.
+async fn embed_once(
+    store: &SharedStore,
+    embedder: &Embedder,
+    selection: &Selection,
+    texts: &[String],
+    priority: Priority,
+) -> anyhow::Result<Vec<Vec<f32>>> {
+    let model = selection.id();
+    let known = store.vectors(&model, texts).await?;
+    let missing: Vec<_> = texts.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(text, _)| text.clone()).collect();
+    let mut made = Vec::new();
+    if !missing.is_empty() {
+        made = embedder.embed(selection, &missing, Purpose::Passage, priority).await?;
+        store.add_vectors(&model, &missing, &made).await?;
+    }
+    let mut made = made.into_iter();
+    Ok(known.into_iter().filter_map(|known| known.or_else(|| made.next())).collect())
 }

@@ -1,15 +1,17 @@
 //! MCP over streamable HTTP.
 //!
 //! rmcp speaks the protocol. What a request must pass before it gets there is here, in this order:
-//! `connections`, `health`, `origins`, `bearer`, `body`, `sessions`.
+//! `connections`, `health`, `origins`, `bearer`, `fairness`, `body`, `sessions`.
 
 mod address;
 mod bearer;
 mod body;
 mod connections;
 mod endpoint;
+mod fairness;
 mod health;
 mod message;
+mod oauth;
 mod origins;
 mod rejection;
 mod routes;
@@ -22,12 +24,12 @@ use anyhow::{Context, Result};
 use futures::future::LocalBoxFuture;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use toolcrib_model::Home;
 use toolcrib_runtime::Runtime;
 
 pub use self::address::Address;
 use self::bearer::Bearer;
 use self::endpoint::Endpoint;
+use crate::Files;
 
 /// How long the calls that a shutdown cuts short have to say so, and to be audited.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -49,8 +51,8 @@ pub struct Listener {
 
 impl Listener {
     /// Refuses, before it binds, to face a network without a token.
-    pub async fn bind(address: Address, home: &Home) -> Result<Self> {
-        let bearer = Bearer::new(home, address)?;
+    pub async fn bind(address: Address, runtime: &Runtime) -> Result<Self> {
+        let bearer = Bearer::new(Files::of(runtime), &runtime.catalog().current().config, address).await?;
         let socket = TcpListener::bind(address.0).await.with_context(|| format!("cannot listen on {}", address.0))?;
         Ok(Self { socket, bearer })
     }

@@ -20,6 +20,18 @@ pub enum Rejection {
     NoToken,
     #[error("The bearer token is wrong, or has been revoked.")]
     BadToken,
+    #[error("The bearer token has expired.")]
+    Expired,
+    #[error("The access token is not valid: {0}.")]
+    BadJwt(String),
+    #[error("The access token has none of the scopes that this server accepts.")]
+    NoScope,
+    #[error(
+        "This server does not use OAuth. It takes a token from `toolcrib token create`, in the header `Authorization: Bearer TOKEN`."
+    )]
+    NoOauth,
+    #[error("You have too many {0} on this server. Try again shortly.")]
+    TooMany(&'static str),
     #[error("The server cannot check tokens. Its log has the details.")]
     TokensUnreadable,
     #[error("The request is too large: the limit is {0}. The operator can raise `max_body` under [http].")]
@@ -40,30 +52,41 @@ impl Rejection {
     pub fn status(&self) -> StatusCode {
         match self {
             Self::Host(_) => StatusCode::MISDIRECTED_REQUEST,
-            Self::Origin(_) => StatusCode::FORBIDDEN,
-            Self::Path(_) | Self::Session => StatusCode::NOT_FOUND,
-            Self::NoToken | Self::BadToken => StatusCode::UNAUTHORIZED,
+            Self::Origin(_) | Self::NoScope => StatusCode::FORBIDDEN,
+            Self::Path(_) | Self::Session | Self::NoOauth => StatusCode::NOT_FOUND,
+            Self::NoToken | Self::BadToken | Self::Expired | Self::BadJwt(_) => StatusCode::UNAUTHORIZED,
+            Self::TooMany(_) => StatusCode::TOO_MANY_REQUESTS,
             Self::TooLarge(_) | Self::TooManyValues => StatusCode::PAYLOAD_TOO_LARGE,
             Self::TooSlow(_) => StatusCode::REQUEST_TIMEOUT,
             Self::BrokenBody => StatusCode::BAD_REQUEST,
             Self::TokensUnreadable | Self::Busy(_) => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
+
+    /// The body is a JSON-RPC error, since that is what clients know how to show. `challenge` ends `WWW-Authenticate`.
+    pub fn respond(self, challenge: &str) -> Response {
+        let code = if self.status().is_server_error() { ErrorCode::INTERNAL_ERROR } else { ErrorCode::INVALID_REQUEST };
+        let body = match self {
+            // An OAuth client shows an error only in OAuth's own form.
+            Self::NoOauth => json!({"error": "invalid_request", "error_description": self.to_string()}),
+            _ => json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": self.to_string()}}),
+        };
+        let authenticate = |error| Some((WWW_AUTHENTICATE, format!(r#"Bearer realm="toolcrib"{error}{challenge}"#)));
+        let advice = match self {
+            Self::NoToken => authenticate(""),
+            Self::BadToken | Self::Expired | Self::BadJwt(_) => authenticate(r#", error="invalid_token""#),
+            Self::NoScope => authenticate(r#", error="insufficient_scope""#),
+            Self::Busy(_) | Self::TooMany(_) | Self::TokensUnreadable => Some((RETRY_AFTER, "1".into())),
+            _ => None,
+        };
+        let mut response = (self.status(), Json(body)).into_response();
+        response.headers_mut().extend(advice.and_then(|(name, value)| Some((name, HeaderValue::try_from(value).ok()?))));
+        response
+    }
 }
 
 impl IntoResponse for Rejection {
-    /// The body is a JSON-RPC error, since that is what clients know how to show.
     fn into_response(self) -> Response {
-        let code = if self.status().is_server_error() { ErrorCode::INTERNAL_ERROR } else { ErrorCode::INVALID_REQUEST };
-        let error = json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": self.to_string()}});
-        let advice = match self {
-            Self::NoToken => Some((WWW_AUTHENTICATE, r#"Bearer realm="toolcrib""#)),
-            Self::BadToken => Some((WWW_AUTHENTICATE, r#"Bearer realm="toolcrib", error="invalid_token""#)),
-            Self::Busy(_) => Some((RETRY_AFTER, "1")),
-            _ => None,
-        };
-        let mut response = (self.status(), Json(error)).into_response();
-        response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
-        response
+        self.respond("")
     }
 }

@@ -7,7 +7,7 @@ use axum::Router;
 use axum::extract::{Request, State};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use http::header::RETRY_AFTER;
+use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderName, HeaderValue, Method, StatusCode};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
@@ -22,7 +22,7 @@ pub fn all(health: Router, endpoint: Arc<Endpoint>) -> Router {
         .allow_origin(AllowOrigin::predicate(move |origin, _| origins::is_listed(origin, &current.config().http)))
         .allow_methods([Method::GET, Method::POST, Method::DELETE])
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([HeaderName::from_static("mcp-session-id"), HeaderName::from_static(REQUEST_ID), RETRY_AFTER])
+        .expose_headers([HeaderName::from_static("mcp-session-id"), HeaderName::from_static(REQUEST_ID), RETRY_AFTER, WWW_AUTHENTICATE])
         .max_age(Duration::from_secs(600));
     let routes = health.fallback(async move |request: Request| serving.respond(request).await);
     routes.layer(cors).layer(middleware::from_fn_with_state(endpoint, identify))

@@ -9,8 +9,9 @@ use parking_lot::Mutex;
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_server::session::SessionManager;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use toolcrib_model::{HttpConfig, Principal};
+use toolcrib_model::{HttpConfig, Principal, Scope};
 
+use super::bearer::Identity;
 use super::message::may_be_initialize;
 use super::rejection::Rejection;
 use toolcrib_model::{Gauge, Share};
@@ -23,12 +24,20 @@ pub struct Sessions {
     /// It may still list sessions that have ended. They are cleared when their places are needed.
     known: Mutex<HashMap<Arc<str>, Arc<Session>>>,
     taken: Gauge,
+    taken_by: Mutex<HashMap<Principal, Gauge>>,
 }
 
 struct Session {
     principal: Principal,
+    /// Its handler was made for this scope, so a token with another needs a new session.
+    scope: Option<Arc<Scope>>,
     last_used: Mutex<Instant>,
-    _place: Share,
+    _place: Place,
+}
+
+/// A session's place in the server, and in its principal's share of that.
+pub struct Place {
+    _shares: [Share; 2],
 }
 
 /// A request or a stream that is open in a session.
@@ -47,51 +56,62 @@ impl Sessions {
         // Streams are not resumed. To offer that, rmcp would keep every result of the last minute, without bound.
         running.session_config.sse_retry = None;
         running.session_config.completed_cache_ttl = Duration::ZERO;
-        Self { running: Arc::new(running), known: Mutex::default(), taken: Gauge::default() }
+        Self { running: Arc::new(running), known: Mutex::default(), taken: Gauge::default(), taken_by: Mutex::default() }
     }
 
     /// Enters the session that the request names, if any. Another token's session is as good as unknown.
-    pub fn enter(&self, request: &HeaderMap, principal: &Principal) -> Result<Option<SessionUse>, Rejection> {
+    pub fn enter(&self, request: &HeaderMap, Identity { principal, scope, .. }: &Identity) -> Result<Option<SessionUse>, Rejection> {
         let session = id(request).and_then(|id| self.known.lock().get(id).cloned());
         match session {
-            Some(session) if session.principal != *principal => Err(Rejection::Session),
+            Some(session) if (&session.principal, &session.scope) != (principal, scope) => Err(Rejection::Session),
             // rmcp answers for an id that is unknown, since protocol version 2026-07-28 ignores it.
             session => Ok(session.map(SessionUse)),
         }
     }
 
     /// A place for the session that this request would start, if it would.
-    pub async fn reserve(&self, request: &HeaderMap, body: &[u8], limit: usize) -> Result<Option<Share>, Rejection> {
+    pub async fn reserve(&self, request: &HeaderMap, body: &[u8], principal: &Principal, limit: usize) -> Result<Option<Place>, Rejection> {
         if id(request).is_some() || !may_be_initialize(body) {
             return Ok(None);
         }
-        if let Some(place) = self.taken.take_one(limit) {
+        if let Ok(place) = self.take_place(principal, limit) {
             return Ok(Some(place));
         }
         let running = self.running.sessions.read().await;
         self.known.lock().retain(|id, _| running.contains_key(id));
         drop(running);
-        if self.taken.take_one(limit).is_none()
-            && let Some(abandoned) = self.longest_abandoned()
+        if let Err(refusal) = self.take_place(principal, limit)
+            && let Some(abandoned) = self.longest_abandoned(matches!(refusal, Rejection::TooMany(_)).then_some(principal))
         {
             // Closed before it is forgotten, so that it never runs without its owner on record.
             let _ = self.running.close_session(&abandoned).await;
             self.known.lock().remove(&abandoned);
         }
-        self.taken.take_one(limit).map(Some).ok_or(Rejection::Busy("sessions"))
+        self.take_place(principal, limit).map(Some)
+    }
+
+    /// A token may have half of the places that others leave, so that it can never take the last of several.
+    fn take_place(&self, principal: &Principal, limit: usize) -> Result<Place, Rejection> {
+        let mut taken_by = self.taken_by.lock();
+        taken_by.retain(|_, own| own.total() > 0);
+        let (own, free) = (taken_by.entry(principal.clone()).or_default(), limit.saturating_sub(self.taken.total()));
+        let in_server = self.taken.take_one(limit).ok_or(Rejection::Busy("sessions"))?;
+        let in_share = own.take_one(if *principal == Principal::Local { limit } else { free });
+        Ok(Place { _shares: [in_server, in_share.ok_or(Rejection::TooMany("sessions"))?] })
     }
 
     /// Gives the place to the session that the response names, if one did start.
-    pub fn register(&self, response: &HeaderMap, principal: Principal, place: Share) {
+    pub fn register(&self, response: &HeaderMap, Identity { principal, scope, .. }: Identity, place: Place) {
         if let Some(id) = id(response) {
-            let session = Session { principal, last_used: Mutex::new(Instant::now()), _place: place };
+            let session = Session { principal, scope, last_used: Mutex::new(Instant::now()), _place: place };
             self.known.lock().insert(id.into(), Arc::new(session));
         }
     }
 
-    fn longest_abandoned(&self) -> Option<Arc<str>> {
+    /// Of one principal's sessions, or of all.
+    fn longest_abandoned(&self, owner: Option<&Principal>) -> Option<Arc<str>> {
         let known = self.known.lock();
-        let unused = known.iter().filter(|(_, session)| Arc::strong_count(session) == 1);
+        let unused = known.iter().filter(|(_, session)| Arc::strong_count(session) == 1 && owner.is_none_or(|owner| session.principal == *owner));
         let (last_used, id) = unused.map(|(id, session)| (*session.last_used.lock(), id)).min()?;
         (last_used.elapsed() >= ABANDONED_AFTER).then(|| Arc::clone(id))
     }
@@ -108,13 +128,13 @@ mod tests {
     #[tokio::test]
     async fn on_a_full_server_only_an_abandoned_session_gives_way() {
         let sessions = Sessions::new(&HttpConfig::default());
-        let start = async || sessions.reserve(&HeaderMap::new(), br#"{"method": "initialize"}"#, 1).await;
+        let start = async || sessions.reserve(&HeaderMap::new(), br#"{"method": "initialize"}"#, &Principal::Local, 1).await;
         let (id, _transport) = sessions.running.create_session().await.unwrap();
         let named = HeaderMap::from_iter([(HEADER_SESSION_ID.parse().unwrap(), id.parse().unwrap())]);
-        sessions.register(&named, Principal::Local, start().await.unwrap().unwrap());
+        sessions.register(&named, Identity::default(), start().await.unwrap().unwrap());
         let age = || *sessions.known.lock()[&id].last_used.lock() -= ABANDONED_AFTER;
 
-        let stream = sessions.enter(&named, &Principal::Local).unwrap();
+        let stream = sessions.enter(&named, &Identity::default()).unwrap();
         age();
         assert!(start().await.is_err(), "it has a stream open");
         drop(stream);

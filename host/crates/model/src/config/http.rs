@@ -20,6 +20,10 @@ pub struct HttpConfig {
     pub max_body: Size,
     pub max_connections: NonZeroU32,
     pub max_sessions: NonZeroU32,
+    /// One principal's requests in flight.
+    pub max_requests: NonZeroU32,
+    /// For each principal. Without it, there is a limit only while several are active.
+    pub requests_per_second: Option<NonZeroU32>,
     /// For a request's headers, which covers an idle connection, and again for its body.
     pub read_timeout: Timeout,
     pub session_timeout: Timeout,
@@ -36,6 +40,9 @@ impl Default for HttpConfig {
             max_body: Size(16 << 20),
             max_connections: const { NonZeroU32::new(1024).unwrap() },
             max_sessions: const { NonZeroU32::new(1024).unwrap() },
+            // A quarter of the connections, and of a component's queue.
+            max_requests: const { NonZeroU32::new(256).unwrap() },
+            requests_per_second: None,
             read_timeout: Timeout(Duration::from_secs(30)),
             // Long, because some clients never recover from a lost session.
             session_timeout: Timeout(Duration::from_secs(3600)),

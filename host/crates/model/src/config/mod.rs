@@ -2,6 +2,7 @@
 
 mod component;
 mod http;
+mod oauth;
 mod partial;
 mod values;
 
@@ -17,6 +18,7 @@ use toml_edit::Document;
 
 pub use self::component::ComponentConfig;
 pub use self::http::HttpConfig;
+pub use self::oauth::{OauthConfig, SecureUrl};
 pub use self::values::{Size, Timeout};
 use crate::{GrantKey, Home, Permission, text};
 
@@ -41,6 +43,9 @@ pub struct Config {
     pub network: NetworkConfig,
     pub audit: AuditConfig,
     pub http: HttpConfig,
+    pub oauth: Option<OauthConfig>,
+    /// The URL of the PostgreSQL database that servers share. It is read when a server starts.
+    pub store: Option<String>,
     pub components: BTreeMap<String, ComponentConfig>,
     #[serde(skip)]
     source: ConfigFile,

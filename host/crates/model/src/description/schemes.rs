@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A component's schemes: as it writes them, and as clients see them.
+#[derive(Clone)]
 pub struct Schemes(BTreeMap<String, String>);
 
 impl Schemes {

@@ -2,6 +2,7 @@
 
 mod reader;
 mod running;
+mod shared;
 
 use std::borrow::Cow;
 use std::fs::{self, File, TryLockError};
@@ -17,6 +18,7 @@ use toolcrib_sandbox::Request;
 pub use self::reader::Reader;
 pub(crate) use self::running::Running;
 pub use self::running::recover;
+pub use self::shared::Sender;
 
 const VERSION: u32 = 1;
 

@@ -55,7 +55,8 @@ impl Reader {
         Ok(())
     }
 
-    fn parse(&mut self, line: &[u8]) -> Option<Record<'static>> {
+    /// Reads one line from elsewhere, and counts it if it has to be skipped.
+    pub fn parse(&mut self, line: &[u8]) -> Option<Record<'static>> {
         if line.trim_ascii().is_empty() {
             return None;
         }

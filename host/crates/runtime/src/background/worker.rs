@@ -8,7 +8,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep_until};
 use toolcrib_capabilities::background::Background;
 use toolcrib_capabilities::folders::{Folders, host_path};
-use toolcrib_model::text;
+use toolcrib_model::{Home, text};
 
 use super::folders::FolderWatcher;
 use crate::{Component, Job, Plan, Request, Runtime, Snapshot};
@@ -44,7 +44,7 @@ pub async fn run(
     loop {
         let served = Arc::clone(&snapshots.borrow_and_update());
         let Some(alive) = runtime.upgrade() else { return };
-        let pause = match served.components.get(&worker.name).filter(|it| it.grants.get::<Background>().may_run()) {
+        let pause = match served.components.get(Home::split_data_name(&worker.name).0).filter(|it| it.grants.get::<Background>().may_run()) {
             Some(component) => worker.round(&alive, component).await,
             None => {
                 worker.folders = FolderWatcher::default();

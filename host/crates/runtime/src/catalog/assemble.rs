@@ -7,6 +7,7 @@ use toolcrib_model::{ComponentConfig, Description, Digest, LONGEST_TOOL_NAME, To
 
 use super::discover::DropIn;
 use super::policy::{misspelt_tool, short_name};
+use super::view::Views;
 use super::{Code, Component, DescribeOutcome, Policy, Problem, Snapshot, Tool};
 use crate::admission::CallQueue;
 use crate::{Host, Standard};
@@ -39,6 +40,12 @@ impl<'a> Assembly<'a> {
             workspace: policy.workspace.clone(),
             problems: policy.problems.clone(),
             standard: Arc::clone(&host.standard),
+            views: Some(Views {
+                host: host.clone(),
+                named_workspace: policy.named_workspace.clone(),
+                resident: policy.resident.clone(),
+                made: Default::default(),
+            }),
             ..Snapshot::default()
         };
         let installed =
@@ -139,6 +146,8 @@ impl<'a> Assembly<'a> {
                 .then(|| self.policy.terms(&table, &code.digest)),
             grants,
             verbatim_schemas: table.verbatim_schemas,
+            space: None,
+            _whole: None,
             schemes: description.offers.schemes(prefixed.then_some(name)),
         });
 

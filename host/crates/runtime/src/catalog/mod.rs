@@ -14,6 +14,7 @@ mod policy;
 mod reload;
 mod revocation;
 mod snapshot;
+mod view;
 mod watch;
 
 use std::sync::Arc;

@@ -52,6 +52,19 @@ impl Snapshot {
         Ok(())
     }
 
+    /// Serves the prompts and schemes that the component of this name has in `whole`.
+    pub(super) fn copy_offers(&mut self, whole: &Self, component: &Arc<Component>) {
+        self.schemes.extend(component.schemes.served().map(|scheme| (scheme.to_owned(), Arc::clone(component))));
+        for (name, prompt) in whole.prompts.iter().filter(|(_, prompt)| prompt.component.name == component.name) {
+            self.prompts.insert(name.clone(), Prompt { component: Arc::clone(component), index: prompt.index });
+        }
+    }
+
+    /// The components whose resources are served.
+    pub fn resource_owners(&self) -> impl Iterator<Item = &Arc<Component>> {
+        self.components.values().filter(|component| component.schemes.served().any(|it| self.schemes.contains_key(it)))
+    }
+
     /// The only component that may answer for a URI.
     pub fn owner_of(&self, uri: &str) -> Option<&Arc<Component>> {
         self.schemes.get(&scheme_of(uri)?)
@@ -59,9 +72,7 @@ impl Snapshot {
 
     /// The templates, under the URIs that clients use.
     pub fn resource_templates(&self) -> impl Iterator<Item = Resource> {
-        self.components
-            .values()
-            .flat_map(|component| component.served(&component.description.offers.resource_templates))
+        self.resource_owners().flat_map(|component| component.served(&component.description.offers.resource_templates))
     }
 
     /// Whether clients would be shown the same prompts by both.

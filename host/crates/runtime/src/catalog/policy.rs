@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use toolcrib_capabilities::embeddings::ModelCache;
 use toolcrib_capabilities::network::Network;
+use toolcrib_capabilities::store::SharedStore;
 use toolcrib_capabilities::{
     Boundaries, Fence, GrantContext, GrantError, PathError, keys, no_grants, resolve, with_defaults,
 };
@@ -28,23 +29,31 @@ pub struct Policy {
     pub(super) disabled: BTreeSet<String>,
     pub(super) problems: Vec<Problem>,
     secrets: Secrets,
-    /// Handed on to the next policy, so that a reload does not load the embedding model again.
-    pub(super) models: Arc<ModelCache>,
+    pub(super) named_workspace: Vec<PathBuf>,
+    pub(super) resident: Resident,
     /// The first fault that lies in the config itself, and not in what is on the disk.
     mistake: Option<anyhow::Error>,
+}
+
+/// What each policy hands on to the next, so that a reload neither loads the embedding model nor connects again.
+#[derive(Clone, Default)]
+pub(super) struct Resident {
+    models: Arc<ModelCache>,
+    pub store: Option<Arc<SharedStore>>,
 }
 
 impl Policy {
     /// Checks a config, and fails if it has a mistake. `workspace` replaces its workspace, unless it is empty.
     pub fn new(host: &Host, config: Config, workspace: &[PathBuf]) -> Result<Self> {
-        let mut policy = Self::despite_faults(host, config, workspace, Arc::default());
+        let resident = Resident { models: Arc::default(), store: SharedStore::of(&host.home, &config)? };
+        let mut policy = Self::despite_faults(host, config, workspace, resident);
         policy.mistake.take().map_or(Ok(policy), Err)
     }
 
     /// Each fault costs the grant or the component that has it, and nothing else.
-    pub(super) fn despite_faults(host: &Host, config: Config, workspace: &[PathBuf], models: Arc<ModelCache>) -> Self {
+    pub(super) fn despite_faults(host: &Host, config: Config, workspace: &[PathBuf], resident: Resident) -> Self {
         let config = Arc::new(config);
-        let mut policy = Self { config: Arc::clone(&config), models, ..Self::default() };
+        let mut policy = Self { config: Arc::clone(&config), named_workspace: workspace.into(), resident, ..Self::default() };
         let boundaries = Boundaries::new(&host.home, &config, workspace);
         for fault in &boundaries.faults {
             let error = config
@@ -69,7 +78,8 @@ impl Policy {
             home: host.home.clone(),
             boundaries,
             network: Arc::new(network),
-            models: Arc::clone(&policy.models),
+            models: Arc::clone(&policy.resident.models),
+            store: policy.resident.store.clone(),
             secrets,
             fence: Arc::new(fence),
             read_only: config.read_only,

@@ -125,8 +125,8 @@ impl Reloader {
             Ok(connected) => self.workspace = connected.workspace_for(&host.home, &self.overrides.workspace),
             Err(error) => self.failed_to_read(&error),
         }
-        let (config, models) = (self.overrides.apply_to(&self.config.applied), Arc::clone(&self.policy.models));
-        self.policy = Policy::despite_faults(&self.loader.host, config, &self.workspace, models);
+        let (config, resident) = (self.overrides.apply_to(&self.config.applied), self.policy.resident.clone());
+        self.policy = Policy::despite_faults(&self.loader.host, config, &self.workspace, resident);
         self.scan();
         self.reading.retry |= request.is_err();
         self.request = request.ok().filter(|_| !self.reading.unread);

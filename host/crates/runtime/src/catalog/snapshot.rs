@@ -5,9 +5,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use toolcrib_capabilities::store::SharedStore;
 use toolcrib_model::{Config, Description, Digest, Object, Schema, Schemes, Side, ToolDescription, text};
 use toolcrib_sandbox::Grants;
 
+use super::view::Views;
 use super::{Code, Prompt};
 use crate::Standard;
 use crate::admission::CallQueue;
@@ -32,9 +34,14 @@ pub struct Snapshot {
     /// Drop-ins whose present bytes are still being compiled and described.
     pub pending: BTreeSet<String>,
     pub(super) standard: Arc<[Standard]>,
+    /// Absent from a view, which has no views of its own.
+    pub(super) views: Option<Views>,
+    /// Whether it is a view that leaves out tools by their names.
+    pub(super) is_limited: bool,
 }
 
 /// A component that is served.
+#[derive(Clone)]
 pub struct Component {
     /// The name that the operator gave it.
     pub name: Arc<str>,
@@ -52,6 +59,10 @@ pub struct Component {
     pub(crate) kept_terms: Option<Digest>,
     pub(super) verbatim_schemas: bool,
     pub(crate) schemes: Schemes,
+    /// The space whose data it has.
+    pub space: Option<String>,
+    /// In a view, the component as the operator granted it. Revoking reaches only grants that are still held.
+    pub(super) _whole: Option<Arc<Component>>,
 }
 
 /// A tool that is served.
@@ -61,7 +72,7 @@ pub struct Tool {
     /// The component that has it.
     pub component: Arc<Component>,
     index: usize,
-    schemas: OnceLock<Result<Schemas, String>>,
+    schemas: Arc<OnceLock<Result<Schemas, String>>>,
 }
 
 pub(crate) struct Schemas {
@@ -96,7 +107,12 @@ impl fmt::Display for Problem {
 
 impl Tool {
     pub(super) fn new(name: String, component: Arc<Component>, index: usize) -> Self {
-        Self { name, component, index, schemas: OnceLock::new() }
+        Self { name, component, index, schemas: Arc::default() }
+    }
+
+    /// The same tool, of a view's component.
+    pub(super) fn of(&self, component: &Arc<Component>) -> Self {
+        Self { name: self.name.clone(), component: Arc::clone(component), index: self.index, schemas: Arc::clone(&self.schemas) }
     }
 
     /// What its component says of it.
@@ -132,7 +148,7 @@ impl Snapshot {
         let skipped = name.split_once("__").and_then(|(component, export)| {
             self.components.get(component)?.description.skipped.iter().find(|skipped| skipped.name == export)
         });
-        if let Some(skipped) = skipped {
+        if let Some(skipped) = skipped.filter(|_| !self.is_limited) {
             return format!("{unknown} That export is not served: {}.", text::one_line(&skipped.reason));
         }
         let owns = |component: &str| {
@@ -150,6 +166,11 @@ impl Snapshot {
             }
             None => unknown + &text::did_you_mean(name, self.tools.keys().map(String::as_str)),
         }
+    }
+
+    /// The store that servers share, if the config had one when this server started.
+    pub fn store(&self) -> Option<&Arc<SharedStore>> {
+        self.views.as_ref()?.resident.store.as_ref()
     }
 
     /// Whether clients would be shown the same lists by both.

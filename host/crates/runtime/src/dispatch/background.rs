@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::sync::Arc;
 
 use toolcrib_capabilities::background::{self, BACKGROUND, Background};
-use toolcrib_model::{Cause, Denial, Failure, disk};
+use toolcrib_model::{Cause, Denial, Failure, Home, Scope, disk};
 use toolcrib_sandbox::{Job, Plan, Program, Request};
 
 use super::{Runtime, Task};
@@ -14,8 +14,11 @@ pub(super) const ROUND: &str = "background/work";
 
 impl Runtime {
     /// Runs one round of a component's background work now. `None` if another process is running its shared job.
-    pub async fn work(self: &Arc<Self>, name: &str, job: Job, request: Request) -> Result<Option<Plan>, Failure> {
-        let served = self.catalog.current();
+    /// `data_name` is the component's name, followed by `@SPACE` for the work of a space.
+    pub async fn work(self: &Arc<Self>, data_name: &str, job: Job, mut request: Request) -> Result<Option<Plan>, Failure> {
+        let (name, space) = Home::split_data_name(data_name);
+        request.scope = space.map(|_| Scope::of_space(space).into());
+        let served = self.served_to(&request);
         let component = served.components.get(name);
         let component = component.ok_or_else(|| Cause::Unavailable.saying(format!("`{name}` is not served.")))?;
         let grant = component.grants.get::<Background>();
@@ -25,7 +28,7 @@ impl Runtime {
             return Err(Cause::Denied.saying("The config has `read_only = true`, so no background work runs."));
         }
         let unlockable = |error| Cause::Unavailable.saying(format!("cannot lock the background work: {error}"));
-        let lock = (job == Job::Shared).then(|| self.lock_file(name)).transpose().map_err(unlockable)?;
+        let lock = (job == Job::Shared).then(|| self.lock_file(data_name)).transpose().map_err(unlockable)?;
         match lock.as_ref().map_or(Ok(()), File::try_lock) {
             Err(TryLockError::WouldBlock) => return Ok(None),
             locked => locked.map_err(|error| unlockable(error.into()))?,

@@ -20,7 +20,7 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 use toolcrib_capabilities::journal::Journal;
-use toolcrib_model::{Cause, Content, Failure, Gauge, Home, Size, ToolOutput};
+use toolcrib_model::{Cause, Content, Failure, Gauge, Home, Principal, Size, ToolOutput};
 use toolcrib_sandbox::{Call, Program, Request, ServerMemory, ToolCaller};
 
 use self::finish::{Ending, audited, audited_text};
@@ -33,6 +33,7 @@ pub use self::updates::{ChangeListener, Subscription};
 use crate::admission::MAX_RUNNING;
 use crate::audit::{self, Audit, Record, Running};
 use crate::catalog::{Catalog, Loader, Overrides, Snapshot, Tool};
+use crate::lanes::Lanes;
 use crate::servers::Registration;
 use crate::{Host, Observer, machine};
 
@@ -51,6 +52,8 @@ pub struct Runtime {
     change_feed: ChangeFeed,
     /// The places that clients' calls run in.
     running: Arc<Semaphore>,
+    /// Each principal's part of those.
+    lanes: Lanes,
 }
 
 /// The options of a [`Runtime`].
@@ -93,13 +96,14 @@ impl Builder {
             memory: ServerMemory { used: Gauge::default(), budget: machine::default_memory_budget() },
             change_feed: ChangeFeed::default(),
             running: Semaphore::new(MAX_RUNNING as usize).into(),
+            lanes: Lanes::new(MAX_RUNNING as usize, Semaphore::MAX_PERMITS),
         }))
     }
 }
 
 impl ToolCaller for Runtime {
-    fn serves(&self, tool: &str) -> bool {
-        self.catalog.current().tools.contains_key(tool)
+    fn serves(&self, tool: &str, request: &Request) -> bool {
+        self.served_to(request).tools.contains_key(tool)
     }
 
     /// The result is bounded by memory alone, since no client has to take it.
@@ -130,6 +134,16 @@ impl Runtime {
     /// What is served.
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
+    }
+
+    /// What is served now to the principal of a request.
+    pub fn served_to(&self, request: &Request) -> Arc<Snapshot> {
+        self.catalog.current().seen_by(request.scope.as_ref())
+    }
+
+    /// Ends the kept instances of a principal that has lost its access, so that nobody who takes its name finds them.
+    pub fn end_instances_of(&self, principal: &Principal) {
+        self.catalog.loader.kept.forget(principal);
     }
 
     /// The home that it serves.
@@ -213,10 +227,8 @@ impl Runtime {
             served.tools.contains_key(name) || !served.pending.iter().any(may_own)
         };
         let current = self.catalog.current();
-        if settled(&current) {
-            return Ok(current);
-        }
-        request.wait_for_compile(self.catalog.wait_for(settled)).await
+        let served = if settled(&current) { current } else { request.wait_for_compile(self.catalog.wait_for(settled)).await? };
+        Ok(served.seen_by(request.scope.as_ref()))
     }
 
     /// The first snapshot that `has` something, or in which no drop-in that could is still being compiled.
@@ -225,6 +237,7 @@ impl Runtime {
         request: &Request,
         has: impl Fn(&Snapshot) -> bool,
     ) -> Result<Arc<Snapshot>, Failure> {
-        request.wait_for_compile(self.catalog.wait_for(|served| has(served) || served.pending.is_empty())).await
+        let served = request.wait_for_compile(self.catalog.wait_for(|served| has(served) || served.pending.is_empty())).await?;
+        Ok(served.seen_by(request.scope.as_ref()))
     }
 }

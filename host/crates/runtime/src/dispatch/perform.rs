@@ -101,6 +101,10 @@ impl Runtime {
                     if calls_back { wait.now_or_never().unwrap_or_else(busy) } else { call.bounded(wait).await };
                 turn = Some(Arc::new(taken.map_err(in_the_queue)?));
             }
+            let lanes = match slot {
+                Some(_) => [component.queue.lanes.enter(call).await?, self.lanes.enter(call).await?],
+                None => [None, None],
+            };
             let admission = match slot {
                 Some(slot) => Some(component.queue.admit(&self.running, slot, call).await?),
                 // Callers that wait for each other's places would deadlock, so these use their parent's.
@@ -117,7 +121,7 @@ impl Runtime {
                 .and_then(|it| it.begin(&task.record(Outcome::Running)));
             // The admission lasts as long as the instance does, even after the reply has gone.
             let work = work(Arc::clone(&program), Arc::clone(call));
-            let held = (admission, turn.clone());
+            let held = (admission, lanes, turn.clone());
             let admitted = async move {
                 let _held = held;
                 work.await

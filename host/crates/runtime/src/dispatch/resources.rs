@@ -36,11 +36,10 @@ pub struct ResourceList {
 impl Runtime {
     /// Runs only the components that say that they have more to list, and those at once.
     pub async fn list_resources(self: &Arc<Self>, request: &Request) -> ResourceList {
-        let served = self.catalog.listable().await;
-        let found =
-            join_all(served.components.values().map(|component| self.resources_now(component, request.clone())));
+        let served = self.catalog.listable().await.seen_by(request.scope.as_ref());
+        let found = join_all(served.resource_owners().map(|component| self.resources_now(component, request.clone())));
         let (mut listing, mut seen) = (ResourceList::default(), HashSet::new());
-        for (component, found) in served.components.values().zip(found.await) {
+        for (component, found) in served.resource_owners().zip(found.await) {
             let found = found.unwrap_or_else(|failure| {
                 let reason = text::one_line(&text::shorten(&failure.message, 400)).into_owned();
                 about_request!(WARN, request, component = &*component.name, "its resources were not listed: {reason}");
@@ -70,7 +69,7 @@ impl Runtime {
             return Err(Cause::TimedOut.saying("it is still being compiled"));
         }
         request.deadline = Some(request.clock().now() + LISTING_TIME);
-        let served = self.catalog.current();
+        let served = self.served_to(&request);
         let (task, own) = (Task::new(&served, component, "resources/list", None, request), Arc::clone(component));
         let work = move |program: Arc<Program>, call: Arc<Call>| async move {
             let mut found: Vec<Resource> = provided::parse(&own, &program.list_resources(&call).await?)?;

@@ -114,6 +114,7 @@ impl Subscription {
     async fn read(&self) -> Option<Digest> {
         let mut request = Request::new(self.subscriber.cancel.clone());
         (request.id, request.principal) = (Arc::clone(&self.subscriber.id), self.subscriber.principal.clone());
+        request.scope.clone_from(&self.subscriber.scope);
         match self.runtime.read_for::<Value>("resources/subscribe", &self.uri, request).await {
             Ok(contents) => Some(Digest::of(Value::from(contents).to_string().as_bytes())),
             // The read did not run to its end, so whether the resource changed is unknown.

@@ -155,7 +155,7 @@ fn present(home: &Home) -> Result<Vec<(String, Part)>> {
 }
 
 /// Copies one moment of a database, under SQLite's own locks at both ends.
-fn copy_database(from: &Path, to: &Path) -> Result<()> {
+pub(crate) fn copy_database(from: &Path, to: &Path) -> Result<()> {
     let (source, mut destination) =
         (Connection::open_with_flags(from, OpenFlags::SQLITE_OPEN_READ_WRITE)?, Connection::open(to)?);
     source.busy_timeout(BUSY_TIMEOUT).and(destination.busy_timeout(BUSY_TIMEOUT))?;

@@ -29,6 +29,12 @@ pub fn check_url(url: &str) -> Result<(), String> {
     parse(url).map(drop)
 }
 
+/// The database that a URL names, whoever connects to it and however.
+pub fn location(url: &str) -> Result<String, String> {
+    let Address { host, port, user, database, .. } = parse(url)?;
+    Ok(format!("{host}:{port}/{}", if database.is_empty() { user } else { database }))
+}
+
 impl Address {
     pub fn new(url: &str, secrets: &Secrets) -> Result<Self, String> {
         let address = parse(url)?;

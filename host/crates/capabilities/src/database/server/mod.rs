@@ -18,7 +18,8 @@ use tokio::runtime::Runtime;
 use tokio::time::timeout;
 use toolcrib_sandbox::Call;
 
-pub use self::address::{Address, check_url};
+pub use self::address::{Address, check_url, location};
+pub use self::postgres::{connect as connect_to_postgresql, describe as describe_postgresql_error};
 use super::sql_wit::toolcrib::sql::servers::Dialect;
 use super::statement::{LARGEST_RESULT, Statement};
 use super::wit::{Error, Parameters, Rows, Value, Window};

@@ -39,16 +39,31 @@ pub struct Link {
     pub is_idle: bool,
 }
 
+fn config_for(address: &Address) -> Config {
+    let mut config = Config::new();
+    config.user(&address.user).password(&address.password).application_name("toolcrib");
+    config.dbname(if address.database.is_empty() { &address.user } else { &address.database });
+    config.ssl_mode(match address.tls.mode {
+        Mode::Disable => SslMode::Disable,
+        Mode::Prefer => SslMode::Prefer,
+        _ => SslMode::Require,
+    });
+    config
+}
+
+/// A connection for the host's own use, with none of the bounds of a guest's.
+pub async fn connect(address: &Address) -> Result<Client, String> {
+    let mut tls = MakeRustlsConnect::new(address.tls.config()?);
+    let Ok(connector) = MakeTlsConnect::<tokio::net::TcpStream>::make_tls_connect(&mut tls, &address.host);
+    let connected = config_for(address).connect_raw(address.dial().await?, connector).await;
+    let (client, connection) = connected.map_err(|error| tls::advise(describe(&error)))?;
+    tokio::spawn(connection);
+    Ok(client)
+}
+
 impl Link {
     pub async fn connect(address: &Address) -> Result<Self, String> {
-        let mut config = Config::new();
-        config.user(&address.user).password(&address.password).application_name("toolcrib");
-        config.dbname(if address.database.is_empty() { &address.user } else { &address.database });
-        config.ssl_mode(match address.tls.mode {
-            Mode::Disable => SslMode::Disable,
-            Mode::Prefer => SslMode::Prefer,
-            _ => SslMode::Require,
-        });
+        let config = config_for(address);
         let (mut tls, meter) = (MakeRustlsConnect::new(address.tls.config()?), Meter::default());
         let Ok(connector) = MakeTlsConnect::<Metered>::make_tls_connect(&mut tls, &address.host);
         let connected = config.connect_raw(Metered(address.dial().await?, meter.clone()), connector).await;
@@ -203,7 +218,7 @@ impl ToSql for Value {
     to_sql_checked!();
 }
 
-fn describe(error: &tokio_postgres::Error) -> String {
+pub fn describe(error: &tokio_postgres::Error) -> String {
     match (error.as_db_error(), error.source()) {
         (Some(said), _) => {
             [Some(said.message()), said.detail(), said.hint()].into_iter().flatten().collect::<Vec<_>>().join(". ")
