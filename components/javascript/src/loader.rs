@@ -33,9 +33,6 @@ impl Resolver for Hook {
 
 impl Loader for Hook {
     fn load<'js>(&mut self, ctx: &Ctx<'js>, name: &str, _: Option<ImportAttributes<'js>>) -> Result<Module<'js, Declared>> {
-        if let Some(text) = name.strip_prefix("bridge:").and_then(|script| crate::archive::text(format!("_dev/{script}"))) {
-            return Module::declare(ctx.clone(), name, text);
-        }
         if let Some((_, source)) = BRIDGE.iter().find(|(script, _)| name.strip_prefix("bridge:") == Some(script)) {
             return Module::declare(ctx.clone(), name, *source);
         }
