@@ -17,10 +17,12 @@ async fn without_a_provider_discovery_says_so() {
     token(&home, "laptop");
     let service = Service::start(&home).await;
     let register = service.http.post(format!("http://{}/register", service.address)).json(&json!({}));
-    for request in [service.get(METADATA), service.get("/.well-known/oauth-authorization-server"), register] {
+    let requests = [service.get(METADATA), service.get("/.well-known/oauth-authorization-server"), register];
+    for request in requests {
         let response = request.send().await.unwrap();
         assert_eq!(response.status(), 404);
-        assert_has!(response.json::<Value>().await.unwrap()["error_description"].as_str().unwrap(), "does not use OAuth", "token create");
+        let body: Value = response.json().await.unwrap();
+        assert_has!(body["error_description"].as_str().unwrap(), "does not use OAuth", "token create");
     }
 }
 

@@ -95,7 +95,8 @@ fn only_writes(tool: &Tool) -> bool {
 }
 
 fn narrowed(config: &Config, scope: &Scope) -> Config {
-    let mut config = Config { read_only: config.read_only || scope.read_only, ..config.clone() };
+    let mut config = config.clone();
+    config.read_only |= scope.read_only;
     if let Some(own) = &scope.workspace {
         // If it cannot be made, the policy grants no folder.
         let _ = disk::create_private_folder(own);
