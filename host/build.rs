@@ -54,7 +54,7 @@ fn main() {
     let mut table = String::from("&[\n");
     for folder in &standard {
         let name = name_of(folder);
-let (file, description) = match &science {
+        let (file, description) = match &science {
             Some(file) if name == "python" => (file.clone(), folder.join("science/description.json")),
             _ => (built.join(name.replace('-', "_")).with_extension("wasm"), folder.join("description.json")),
         };

@@ -176,6 +176,10 @@ fn shared_store() -> String {
     static MADE: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
     let Ok(server) = env::var("TOOLCRIB_TEST_STORE") else { return String::new() };
     let name = format!("test_{}_{}", std::process::id(), MADE.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
-    Run::of(Command::new("createdb").arg(format!("--maintenance-db=postgresql://postgres@{server}/postgres")).arg(&name), "").ok();
+    Run::of(
+        Command::new("createdb").arg(format!("--maintenance-db=postgresql://postgres@{server}/postgres")).arg(&name),
+        "",
+    )
+    .ok();
     format!("store = 'postgresql://postgres:${{PGPASSWORD}}@{server}/{name}'\n")
 }

@@ -25,9 +25,14 @@ impl Raw {
 
     /// Starts the server, and makes the old era's handshake.
     pub async fn start(server: std::process::Command) -> Self {
+        Self::start_as(server, "raw").await
+    }
+
+    /// The same, as a client of this name.
+    pub async fn start_as(server: std::process::Command, name: &str) -> Self {
         let mut raw = Self::spawn(server);
         let hello =
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}});
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": name, "version": "1"}});
         raw.send(json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})).await;
         assert_eq!(raw.next().await.unwrap()["result"]["serverInfo"]["name"], "toolcrib");
         raw.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).await;

@@ -17,7 +17,7 @@ use toolcrib_sdk::{Result, component, tool};
 ///   hypot, abs sign floor ceil trunc round (x, places; halves away from zero) mod, min max sum prod mean
 ///   median, stdev variance (of a sample) pstdev pvariance, factorial comb perm gcd lcm.
 ///
-/// Limits: numbers of 50,000 digits, and 200 levels of nesting.
+/// Numbers may have 50,000 digits.
 #[tool(read_only)]
 fn calculate(
     /// Such as `1000 * (1 + 0.05/12)^360`. No variables or units; the decimal mark is a point.
@@ -31,14 +31,13 @@ fn calculate(
 /// start counts and the end does not; an earlier end gives negative counts. For other arithmetic
 /// use calculate.
 ///
-/// Reads ISO 8601, spellings with one meaning such as `3 March 2026 2:30 pm`, logs' timestamps, and `today` or `now`
-/// (in UTC), in the Gregorian years 1 to 9999. Give time zones as offsets.
+/// Reads ISO 8601, unambiguous spellings, logs' timestamps, and `today` or `now` (in UTC). Give time zones as offsets.
 #[tool(read_only)]
 fn date_difference(
     /// Such as `2026-03-01`, `2026-03-01T09:30:00+01:00` or `1 March 2026`.
     #[schemars(length(min = 1, max = 200))]
     start: String,
-    /// The date or time to count up to, in any of the same forms.
+    /// In any of the same forms.
     #[schemars(length(min = 1, max = 200))]
     end: String,
 ) -> Result<dates::Difference> {

@@ -44,7 +44,7 @@ pub struct Series {
     /// Its name in the legend.
     #[schemars(length(max = 200))]
     pub name: Option<String>,
-    /// The numbers: heights, y positions, slices or raw observations. null leaves a gap.
+    /// Heights, y positions, slices or raw observations. null leaves a gap.
     #[schemars(length(min = 1, max = MAX_VALUES))]
     pub values: Vec<Option<f64>>,
     /// Line and scatter: the x position of each value, in place of `labels`. Dates go in `labels`.

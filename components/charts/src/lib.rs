@@ -25,17 +25,17 @@ use chart::{Chart, Kind, Label, MAX_SERIES, MAX_VALUES, Series};
 /// Draws a line, bar, scatter, histogram or pie chart and returns it as a PNG image; `path` also saves it.
 /// For data in a file or database, call it from run_python, so that the numbers need not pass through you.
 ///
-/// Example: kind "bar", labels ["Q1", "Q2"], series [{"name": "Sales", "values": [3, 5]}].
-/// At most 20 series and 500,000 values in all; 2,000 bars in a series.
-#[tool(title = "Draw a chart", destructive, idempotent)]
+/// Example: kind "bar", labels ["Q1", "Q2"], series [{"name": "Sales", "values": [3, 5]}]. At most 500,000 values, or
+/// 2,000 bars in a series.
+// Not `destructive`, or clients would ask before every chart. It can replace only a PNG, which `undo` brings back.
+#[tool(title = "Draw a chart", idempotent)]
 fn draw_chart(
-    /// The kind of chart. A histogram counts raw values; a pie takes one series.
+    /// A histogram counts raw values; a pie takes one series.
     kind: Kind,
-    /// The data: one item for each line, set of bars or set of points.
+    /// One for each line, set of bars or set of points.
     #[schemars(length(min = 1, max = MAX_SERIES))]
     series: Vec<Series>,
-    /// One name for each value: the categories of bars, the slices of a pie, or the steps of a line.
-    /// A line spaces rising ISO dates or numbers to scale.
+    /// One name for each value. A line spaces rising ISO dates or numbers to scale.
     #[schemars(length(max = MAX_VALUES))]
     labels: Option<Vec<Label>>,
     /// The heading.
@@ -47,22 +47,22 @@ fn draw_chart(
     /// Names the axis of `values`, or of a histogram's counts.
     #[schemars(length(max = 200))]
     y_label: Option<String>,
-    /// Bars: stack the series instead of setting them side by side.
+    /// Bars: stack the series.
     stacked: Option<bool>,
-    /// Bars: draw them sideways. By default they are when the labels need it.
+    /// Bars: sideways. Default: if the labels need it.
     horizontal: Option<bool>,
-    /// Use a logarithmic value axis, for positive values that span many powers of ten.
+    /// A logarithmic value axis.
     log_scale: Option<bool>,
-    /// Histogram: the number of bins. By default it suits the data.
+    /// Histogram: how many. Default: to suit the data.
     #[schemars(range(min = 1, max = 200))]
     bins: Option<u32>,
     /// In pixels; 1000 by default.
     #[schemars(range(min = 400, max = 2000))]
     width: Option<u32>,
-    /// In pixels; by default 600, or what horizontal bars need.
+    /// In pixels; 600 by default.
     #[schemars(range(min = 300, max = 2000))]
     height: Option<u32>,
-    /// A .png file to write, relative to the workspace. An existing one is replaced.
+    /// A .png file to write or replace.
     #[schemars(length(max = 4096))]
     path: Option<String>,
 ) -> Result<Output> {

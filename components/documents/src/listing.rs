@@ -1,5 +1,6 @@
 //! `list_documents`.
 
+use toolcrib_sdk::page::room;
 use toolcrib_sdk::{Result, context, data, tool};
 
 use crate::background;
@@ -12,7 +13,7 @@ const DEFAULT_PAGE: u32 = 20;
 /// The field names and dates of one listed document.
 const OVERHEAD_CHARS: usize = 140;
 /// With its title and tags, such a text still fits in one piece.
-const MAX_CONTENT_BYTES: u32 = 40_000;
+const MAX_CONTENT_BYTES: usize = 40_000;
 
 #[data]
 pub struct Page {
@@ -56,16 +57,16 @@ struct Item {
 /// one by what it says.
 #[tool(read_only)]
 pub fn list_documents(
-    /// The most documents on a page, which also ends at about 50,000 characters. Default 20.
+    /// The most documents on a page. Default 20.
     #[schemars(range(min = 1, max = 200))]
     limit: Option<u32>,
     /// The `next_cursor` of the page before.
     #[schemars(length(min = 1, max = MAX_ID_CHARS + 24))]
     cursor: Option<String>,
-    /// List only the documents that have all of these tags.
+    /// Only documents with all these tags.
     #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
     tags: Option<Vec<String>>,
-    /// Also return each text of up to 40,000 bytes. Read a longer one with get_document. Default false.
+    /// Also return each text that is short enough.
     include_content: Option<bool>,
 ) -> Result<Page> {
     const BAD_CURSOR: &str = "`cursor` is not a `next_cursor` from list_documents. Leave it out to start again.";
@@ -82,7 +83,7 @@ pub fn list_documents(
     let extent = Extent {
         documents: limit.unwrap_or(DEFAULT_PAGE),
         bytes: if context::is_nested() { u32::MAX } else { PIECE_CHARS as u32 },
-        content_bytes: if include_content == Some(true) { MAX_CONTENT_BYTES } else { 0 },
+        content_bytes: if include_content == Some(true) { room(MAX_CONTENT_BYTES) as u32 } else { 0 },
     };
     let (mut page, more) = store.list(&tags, after.as_ref(), extent)?;
     let fetched = page.len();
@@ -100,11 +101,11 @@ fn item(Listed { summary, source, content }: Listed) -> Item {
 }
 
 fn fitting_in_a_piece(page: &[Listed]) -> usize {
-    let mut chars = 0;
+    let (mut chars, room) = (0, room(PIECE_CHARS));
     let fits = |Listed { summary, source, content }: &&Listed| {
         let texts = summary.tags.iter().chain([&summary.id, &summary.title]).chain(source).chain(content);
         chars += OVERHEAD_CHARS + texts.map(|text| text.chars().count()).sum::<usize>();
-        chars <= PIECE_CHARS
+        chars <= room
     };
     page.iter().take_while(fits).count()
 }

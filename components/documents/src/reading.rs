@@ -1,6 +1,6 @@
 //! `get_document`, and the checks that the reading tools share.
 
-use toolcrib_sdk::{Error, Result, context, data, fail, tool};
+use toolcrib_sdk::{Error, Result, context, data, fail, page, tool};
 
 use crate::document::{Document, MAX_CONTENT_CHARS, MAX_ID_CHARS, PIECE_CHARS, format_time};
 use crate::store::{Excerpt, Store, Summary};
@@ -35,8 +35,8 @@ pub struct Piece {
     note: Option<String>,
 }
 
-/// Reads one stored document by its id, in pieces of 50,000 characters, or a short stretch around a passage. Ids
-/// come from search_documents and list_documents. For a file in the workspace use read_file.
+/// Reads one stored document by its id, in pieces, or a short stretch around a passage. Ids come from search_documents
+/// and list_documents. For a file in the workspace use read_file.
 #[tool(read_only)]
 pub fn get_document(
     /// The document's id.
@@ -45,7 +45,7 @@ pub fn get_document(
     /// The character to begin at: an earlier `next_start`, or a passage's `start`. Default 0.
     #[schemars(range(min = 0, max = MAX_CONTENT_CHARS))]
     start: Option<usize>,
-    /// The most characters to read from `start`. Default 50,000.
+    /// The most characters to read from `start`.
     #[schemars(range(min = 1, max = PIECE_CHARS))]
     length: Option<usize>,
     /// Also read this many characters before `start`. Default 0.
@@ -60,7 +60,7 @@ pub fn get_document(
         fail!("`start` is {asked}, but the document has only {total_chars} characters.");
     }
     let whole = if context::is_nested() { total_chars } else { PIECE_CHARS };
-    let read = length.map_or(whole, |length| whole.min(asked - start + length));
+    let read = page::room(length.map_or(whole, |length| whole.min(asked - start + length)));
     if read < whole {
         text = text.chars().take(read).collect();
     }

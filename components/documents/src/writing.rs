@@ -33,7 +33,7 @@ impl Saved {
 /// update_document to change one that is already stored, and import_documents for files.
 #[tool]
 pub fn add_document(
-    /// The text, of up to 5,000,000 characters.
+    /// The text.
     #[schemars(length(min = 1, max = MAX_CONTENT_CHARS))]
     content: String,
     /// A short title. Default: the first line.
@@ -63,7 +63,7 @@ pub fn update_document(
     /// The document's id.
     #[schemars(length(min = 1, max = MAX_ID_CHARS))]
     document_id: String,
-    /// The whole new text, of up to 5,000,000 characters.
+    /// The whole new text.
     #[schemars(length(max = MAX_CONTENT_CHARS))]
     content: Option<String>,
     /// The new title.
@@ -121,24 +121,20 @@ pub fn delete_document(
 }
 
 /// Makes a workspace file or folder searchable with search_documents: Markdown, text, HTML, the documents that
-/// read_file reads, and JSON or JSON Lines records with `title` and `content` or `text`, as `toolcrib export` writes.
-/// Importing again updates, notices renames and never duplicates: a record is known by its `id` or `_id`, else by
-/// its position. If `complete` is false or the call is cut off, call again to resume. Use add_document for text that is
-/// not in a file.
+/// read_file reads, and JSON or JSON Lines records with `title`, `content` or `text`, and `id`. Importing again
+/// updates, and never duplicates. If `complete` is false or the call is cut off, call again to resume. Use add_document
+/// for text that is not in a file.
 ///
-/// Limits: 5,000,000 characters per document, 32 MiB per record, 20 to 100 MiB per file by format (JSON may have any
-/// size), and folders 32 deep.
+/// A document may have 5,000,000 characters.
 #[tool(destructive, idempotent)]
 pub fn import_documents(
-    /// A file or folder; a relative path starts at the workspace. Hidden files and node_modules inside a
-    /// folder are skipped.
+    /// A file or folder. Hidden files and node_modules are skipped.
     #[schemars(length(min = 1, max = MAX_PATH_CHARS))]
     path: String,
     /// Tags to add to every imported document.
     #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
     tags: Option<Vec<String>>,
-    /// True: from now on the store mirrors this folder's edits, new files, renames and deletions. False: stop
-    /// mirroring it, and keep its documents. Default: import once.
+    /// True: keep mirroring this folder's changes. False: stop, and keep its documents. Default: import once.
     follow: Option<bool>,
 ) -> Result<Report> {
     let (store, tags) = (Store::open()?, clean_tags(&tags.unwrap_or_default())?);

@@ -26,10 +26,8 @@ struct Repositories {
     note: Option<String>,
 }
 
-/// Lists the public GitHub repositories of one user or organisation, most stars first, optionally
-/// filtered by name or description. It looks at up to 1,000 repositories, the most recently pushed,
-/// and says when there are more. Use web_search if you do not know the owner, and fetch_url_text to
-/// read a repository's page.
+/// Lists the public GitHub repositories of one user or organisation, most stars first, optionally filtered by name or
+/// description. Use web_search if you do not know the owner, and fetch_url_text to read a repository's page.
 #[tool(title = "Search a user's GitHub repositories", read_only, open_world)]
 fn search_github_repos(
     /// The login of the user or organisation, such as "rust-lang".

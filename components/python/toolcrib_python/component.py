@@ -40,7 +40,7 @@ class Tools:
         if name != "run_python":
             raise Err(types.Failure_Message(f"There is no tool named {name}."))
         info = json.loads(context.info())
-        nested = bool(info.get("nested"))
+        nested, room = bool(info.get("nested")), reply.room(info.get("pageSize"))
         if nested:
             PRINTED.keep_bytes = None
         _enter(info.get("workspace") or [], info.get("home"))
@@ -50,9 +50,9 @@ class Tools:
         EDITION.begin_script()
         try:
             result = script.run(json.loads(arguments)["code"], MAIN, EDITION.end_script)
-            output = reply.success(result, PRINTED, TOOLBOX.pictures, nested)
+            output = reply.success(result, PRINTED, TOOLBOX.pictures, nested, room)
         except script.ScriptError as error:
-            raise Err(types.Failure_Message(reply.failure(str(error), PRINTED))) from None
+            raise Err(types.Failure_Message(reply.failure(str(error), PRINTED, room))) from None
         return types.Output([_to_host(block) for block in output.content], output.structured)
 
 

@@ -1,6 +1,5 @@
 """What the component tells the host and the model about itself."""
 
-from .reply import MAX_CHARACTERS
 
 # Scripts are written by a model in one reply; data belongs in files.
 MAX_CODE_CHARACTERS = 1_000_000
@@ -27,19 +26,18 @@ DEFAULT_CALLS = [
     "write_file",
 ]
 
-SUMMARY = f"""\
+SUMMARY = """\
 Runs a Python 3.14 script in a fresh sandbox, and returns the variable `result` as JSON and what was printed as \
 `stdout`. Use it for analysis and for work across many rows or files; for one sum use calculate, and for one query \
 query_sql. No variable survives a call. The working directory is the workspace. No network, processes or threads.
 
-{{libraries}}
+{libraries}
 
 The calculator, file, SQL, chart and document-reading tools are global functions that return the tool's whole result \
 as a dict, or raise ToolError: `rows = query_sql(query="SELECT …")["rows"]`. Pictures from `draw_chart(…)` come back \
 with the result. Any other tool needs the operator's grant.
 
-Default limits: 30 s and 256 MiB. `result` may be {MAX_CHARACTERS:,} characters, and long `stdout` loses its middle: \
-write more to a file."""
+Default limits: 30 s and 256 MiB. Keep `result` and `stdout` short: write more to a file."""
 
 
 def describe(libraries: str) -> dict[str, object]:

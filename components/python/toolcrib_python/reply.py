@@ -9,7 +9,7 @@ from .values import to_json, valid_text
 MAX_CHARACTERS = 50_000
 
 # A long result never crowds out all that was printed.
-MIN_STDOUT_CHARACTERS = 5_000
+LEAST_SHARE_OF_STDOUT = 10
 
 # Enough for the transcript to supply half of MAX_CHARACTERS from either end, at four bytes each.
 KEEP_BYTES = 2 * MAX_CHARACTERS + 4
@@ -22,15 +22,20 @@ MAX_REPLY_BYTES = 950_000
 MAX_PICTURES = 10
 
 
-def success(result: str, printed: Transcript, pictures: list[Media], nested: bool) -> Output:
+def room(page_size: int | None) -> int:
+    """Leaves a quarter of a client's page for JSON's escapes. The host sends one copy where two would not fit."""
+    return min(MAX_CHARACTERS, page_size * 3 // 4) if page_size else MAX_CHARACTERS
+
+
+def success(result: str, printed: Transcript, pictures: list[Media], nested: bool, most: int = MAX_CHARACTERS) -> Output:
     """The reply for a script that finished. A nested reply is never cut."""
-    if not nested and len(result) > MAX_CHARACTERS:
+    if not nested and len(result) > most:
         raise ScriptError(
-            f"The script ran, but `result` is {len(result):,} characters of JSON and the limit is {MAX_CHARACTERS:,}. "
+            f"The script ran, but `result` is {len(result):,} characters of JSON and the limit is {most:,}. "
             f"Return a summary or a slice, or write it to a file and use read_file. It starts:\n"
             f"{result[:PREVIEW_CHARACTERS]}"
         )
-    stdout = printed.text(None if nested else max(MAX_CHARACTERS - len(result), MIN_STDOUT_CHARACTERS))
+    stdout = printed.text(None if nested else max(most - len(result), most // LEAST_SHARE_OF_STDOUT))
     fields = f'"result":{result},"stdout":{to_json(stdout)}'
     shown = pictures if nested or not pictures else _that_fit(pictures, MAX_REPLY_BYTES - len(to_json(fields).encode()))
     if len(shown) < len(pictures):
@@ -43,9 +48,9 @@ def success(result: str, printed: Transcript, pictures: list[Media], nested: boo
     return Output([*shown], f"{{{fields}}}")
 
 
-def failure(reason: str, printed: Transcript) -> str:
+def failure(reason: str, printed: Transcript, most: int = MAX_CHARACTERS) -> str:
     """The error for a script that failed, in the order that a terminal would show."""
-    stdout = printed.text(MAX_CHARACTERS - len(reason))
+    stdout = printed.text(max(most - len(reason), most // LEAST_SHARE_OF_STDOUT))
     return valid_text(f"Printed before the failure:\n{stdout.rstrip()}\n\n{reason}" if stdout else reason)
 
 

@@ -6,7 +6,7 @@ use crate::bindings::exports::toolcrib::tool::{completions, prompts, resources, 
 use crate::bindings::toolcrib::tool::types::{Failure, Output};
 use crate::completion::Request;
 use crate::definition::{Prompt, Resource, Tool};
-use crate::{Error, client};
+use crate::{Error, client, context, page};
 
 /// Everything that a component offers. `component!` implements it.
 pub trait Offers {
@@ -66,12 +66,14 @@ impl<C: Offers> tools::Guest for C {
     fn call(name: String, arguments: String) -> Result<Output, Failure> {
         let tool = C::TOOLS.iter().find(|tool| tool.name == name);
         let tool = tool.ok_or_else(|| Failure::Message(format!("There is no tool named {name}.")))?;
-        (tool.run)(&arguments).map(|output| output.0).map_err(failure)
+        context::begin_call();
+        page::fitted(tool.read_only, || (tool.run)(&arguments)).map(|output| output.0).map_err(failure)
     }
 }
 
 impl<C: Offers> resources::Guest for C {
     fn list_resources() -> Result<String, Failure> {
+        context::begin_call();
         let mut all = Vec::new();
         for resource in C::RESOURCES {
             all.extend(resource.instances().map_err(failure)?);
@@ -80,6 +82,7 @@ impl<C: Offers> resources::Guest for C {
     }
 
     fn read_resource(uri: String) -> Result<Option<String>, Failure> {
+        context::begin_call();
         // A fixed URI comes before any template that also matches it.
         let fixed = C::RESOURCES.iter().filter(|resource| !resource.is_template());
         for resource in fixed.chain(C::RESOURCES.iter().filter(|resource| resource.is_template())) {
@@ -95,12 +98,14 @@ impl<C: Offers> prompts::Guest for C {
     fn get_prompt(name: String, arguments: String) -> Result<String, Failure> {
         let prompt = C::PROMPTS.iter().find(|prompt| prompt.offer.name == name);
         let prompt = prompt.ok_or_else(|| Failure::Message(format!("There is no prompt named {name}.")))?;
+        context::begin_call();
         prompt.get(&arguments).map_err(failure)
     }
 }
 
 impl<C: Offers> completions::Guest for C {
     fn complete(request: String) -> Result<Vec<String>, Failure> {
+        context::begin_call();
         let prompts = C::PROMPTS.iter().map(|prompt| (prompt.offer.name, &prompt.offer));
         let templates = C::RESOURCES.iter().map(|resource| (resource.uri, &resource.offer));
         for (reference, offer) in prompts.chain(templates) {

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use crate::bindings::toolcrib::tool::files as host;
-use crate::context::INFO;
+use crate::context;
 pub use host::Expected;
 
 /// Why a file was not changed.
@@ -39,9 +39,28 @@ impl From<host::Error> for Error {
 }
 
 /// The absolute form of a path that a caller gave: relative paths start at the first
-/// workspace folder, `~` is the home folder, and `.` and `..` are folded away.
+/// workspace folder, `~` is the home folder, and `.` and `..` are folded away. On a Windows host, `C:\notes\a.txt`
+/// is `/C:/notes/a.txt`, and `\\server\share\a.txt` is `/UNC:/server/share/a.txt`.
 pub fn resolve(path: &str) -> PathBuf {
-    resolve_from(path, INFO.workspace.first().map(PathBuf::as_path), INFO.home.as_deref())
+    let info = context::info();
+    let path = if info.windows { from_windows(path) } else { path.into() };
+    resolve_from(&path, info.workspace.first().map(PathBuf::as_path), info.home.as_deref())
+}
+
+/// A path as Windows users write it, in the spelling that the host gives its folders.
+fn from_windows(path: &str) -> String {
+    let path = path.replace('\\', "/");
+    let path = match path.strip_prefix("//?/") {
+        Some(verbatim) => verbatim.strip_prefix("UNC/").map_or_else(|| verbatim.into(), |share| format!("//{share}")),
+        None => path,
+    };
+    match path.strip_prefix('/').unwrap_or(&path).as_bytes() {
+        [b'/', ..] => format!("/UNC:{}", &path[1..]),
+        [drive, b':'] | [drive, b':', b'/', ..] if drive.is_ascii_alphabetic() => {
+            format!("/{}{}", drive.to_ascii_uppercase() as char, &path.trim_start_matches('/')[1..])
+        }
+        _ => path,
+    }
 }
 
 fn resolve_from(path: &str, workspace: Option<&Path>, home: Option<&Path>) -> PathBuf {
@@ -76,6 +95,22 @@ pub fn move_to(source: &Path, destination: &Path) -> Result<(), Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn windows_paths_get_the_hosts_spelling() {
+        for (typed, path) in [
+            (r"C:\Users\me\a.txt", "/C:/Users/me/a.txt"),
+            ("c:/Users/me", "/C:/Users/me"),
+            ("/c:/Users/me", "/C:/Users/me"),
+            (r"\\?\D:\", "/D:/"),
+            (r"\\nas\team\a.txt", "/UNC:/nas/team/a.txt"),
+            (r"\\?\UNC\nas\team", "/UNC:/nas/team"),
+            (r"~\notes\a.txt", "~/notes/a.txt"),
+            ("a:stream", "a:stream"),
+        ] {
+            assert_eq!(from_windows(typed), path);
+        }
+    }
 
     #[test]
     fn paths_resolve_against_the_workspace_and_home() {

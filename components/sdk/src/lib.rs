@@ -36,6 +36,7 @@ pub mod files;
 pub mod http;
 mod offer;
 mod output;
+pub mod page;
 pub mod prompt;
 pub mod resource;
 mod schema;

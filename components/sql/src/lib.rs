@@ -30,9 +30,8 @@ use parameters::Arguments;
 /// `FROM 'orders.csv' JOIN 'book.xlsx?sheet=Prices' USING (item)`. SQLite also has median, percentile(x, 90),
 /// stddev and REGEXP.
 ///
-/// Returns up to 1,000 rows or 40,000 characters at a time, so aggregate in SQL where you can.
-/// Numbers that JavaScript would round arrive as strings. Blobs, text that is not UTF-8 and
-/// values cut for length arrive as objects with a `type`. Read the `note`: it says what was assumed.
+/// Returns up to 1,000 rows at a time, so aggregate in SQL where you can. Numbers that JavaScript would round arrive as
+/// strings. Blobs and cut values arrive as objects with a `type`. Read the `note`: it says what was assumed.
 #[tool(read_only, title = "Query SQL")]
 fn query_sql(
     /// One statement, such as `SELECT name FROM pets WHERE age > ? ORDER BY name`.
@@ -42,7 +41,8 @@ fn query_sql(
     /// only one, or the query reads only files.
     #[schemars(length(min = 1, max = 4096))]
     database: Option<String>,
-    /// An array of values for `?` (`$1` in PostgreSQL), or for SQLite an object of values for `:name`.
+    /// An array of values for `?` (`$1` in PostgreSQL), or for SQLite an object of values for `:name`. A blob is
+    /// {"base64": "…"}. Pass an integer beyond 2^53 as a string.
     parameters: Option<Arguments>,
     /// How many rows to skip: the last result's `next_offset`. The query runs again, so give it an
     /// ORDER BY.
@@ -55,7 +55,7 @@ fn query_sql(
 /// Gives a database's dialect and its tables and views with their columns, keys, indexes and row counts, or a table
 /// file's columns. With no `database`, also lists the databases and table files. To read rows use query_sql.
 ///
-/// Returns up to 40,000 characters at a time.
+/// A long answer comes in pieces.
 #[tool(read_only)]
 fn describe_database(
     /// A configured database's name, or a SQLite file's path in the workspace. Optional when there is

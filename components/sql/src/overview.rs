@@ -138,7 +138,8 @@ impl Overview {
             let may_stop = at > offset && !context::is_nested();
             let table = describe(item);
             used += serde_json::to_string(&table)?.chars().count();
-            let is_full = may_stop && (used > MAX_CHARACTERS || context::time_left() < reserve);
+            let is_full =
+                may_stop && (used > toolcrib_sdk::page::room(MAX_CHARACTERS) || context::time_left() < reserve);
             let Some(table) = table.filter(|_| !is_full) else {
                 (self.truncated, self.next_offset) = (true, Some(at));
                 self.say(format!(

@@ -10,8 +10,8 @@ use crate::names::comma_list;
 pub const MAX_CHARACTERS: usize = 40_000;
 /// More rows than a model reads with any care.
 const MAX_ROWS: u32 = 1_000;
-/// Rows keep this much room even when the column names take the rest.
-const MIN_ROW_CHARACTERS: usize = 10_000;
+/// Rows keep a quarter of the room even when the column names take the rest.
+const LEAST_SHARE_OF_ROWS: usize = 4;
 /// The values and their JSON must fit in the default 256 MiB together, with room for buffers to grow.
 const MAX_NESTED_BYTES: u32 = 64 << 20;
 
@@ -61,7 +61,8 @@ pub fn piece(Rows { columns, mut rows, more }: Rows, offset: u64) -> Result<Page
         fail!("Row {} is too large to hold in memory. Select fewer columns, or parts of them with substr.", offset + 1);
     }
     let heading: usize = columns.iter().map(|name| cell::text_width(name)).sum();
-    let room = MAX_CHARACTERS.saturating_sub(heading).max(MIN_ROW_CHARACTERS);
+    let whole = toolcrib_sdk::page::room(MAX_CHARACTERS);
+    let room = whole.saturating_sub(heading).max(whole / LEAST_SHARE_OF_ROWS);
     let mut used = 0;
     let fits = |row: &&Vec<Value>| {
         used += row.iter().map(cell::width).sum::<usize>() + "[]".len();

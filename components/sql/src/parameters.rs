@@ -26,11 +26,9 @@ impl JsonSchema for Arguments {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let value = json!({
-            "description": "A string, number, boolean or null, or a blob as {\"base64\": \"…\"}. Pass an integer \
-                            beyond 2^53 as a string.",
-            "maxLength": MAX_PARAMETER_CHARACTERS,
-        });
+        // Gemini's client warns of a `maxLength` that has no `type` beside it.
+        let value =
+            json!({"anyOf": [{"type": "string", "maxLength": MAX_PARAMETER_CHARACTERS}, {"not": {"type": "string"}}]});
         json_schema!({"anyOf": [
             {"type": "array", "items": value, "maxItems": MAX_PARAMETERS},
             {"type": "object", "additionalProperties": value, "maxProperties": MAX_PARAMETERS},

@@ -2,6 +2,8 @@
 
 use toolcrib_web::Head;
 
+use crate::source::Source;
+
 /// Found in the bot checks of DuckDuckGo, Cloudflare and Anubis.
 const CHALLENGE_MARKS: &[&str] =
     &["challenge-form", "anomaly-modal", "captcha", "challenge-platform", "just a moment", "not a bot"];
@@ -17,14 +19,25 @@ pub enum Failure {
 
 impl Failure {
     /// Explains a response that is not a success holding a JSON object.
-    pub fn of_response(head: &Head, body: &str, is_searxng: bool) -> Self {
+    pub fn of_response(head: &Head, body: &str, source: Source) -> Self {
         let body = body.to_ascii_lowercase();
         match head.status {
-            429 => Self::RateLimited(head.retry_advice().unwrap_or_else(|| "retry in a minute".into())),
+            429 => {
+                let (wait, remedy) = match source {
+                    Source::SearXng => {
+                        ("retry in an hour", "; the operator can add this machine to its limiter's pass_ip")
+                    }
+                    Source::Wikipedia => {
+                        ("retry in a minute", "; it allows more if USER_AGENT holds a contact address")
+                    }
+                    Source::DuckDuckGo => ("retry in a minute", ""),
+                };
+                Self::RateLimited(head.retry_advice().unwrap_or_else(|| wait.into()) + remedy)
+            }
             _ if CHALLENGE_MARKS.iter().any(|mark| body.contains(mark)) => {
                 Self::Blocked("it sent a bot challenge".into())
             }
-            403 if is_searxng => {
+            403 if source == Source::SearXng => {
                 Self::Blocked("HTTP 403; the operator must add json to search.formats in its settings.yml".into())
             }
             202 if body.contains('<') => Self::Blocked("it sent a bot challenge".into()),

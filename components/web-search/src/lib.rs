@@ -26,14 +26,13 @@ struct Results {
     note: String,
 }
 
-/// Searches the web and returns titles, URLs and snippets, naming the source that answered: the
-/// operator's SearXNG instance if there is one, else DuckDuckGo Instant Answers, else Wikipedia.
-/// The last two cover well-known topics, not news, and do best with a few keywords. Read a result
-/// with fetch_url_text; use search_documents for the user's own notes. A source that is blocked or
-/// rate limited is reported as such.
+/// Searches the web and returns titles, URLs and snippets, naming the source that answered: the operator's SearXNG
+/// instance if there is one, else DuckDuckGo Instant Answers, else Wikipedia. The last two cover well-known topics, not
+/// news, and do best with a few keywords. Read a result with fetch_url_text; use search_documents for the user's own
+/// notes.
 #[tool(title = "Search the web", read_only, open_world)]
 fn web_search(
-    /// What to look for, such as "WebAssembly component model". Wikipedia reads the first 300 characters.
+    /// What to look for.
     #[schemars(length(min = 1, max = 1000))]
     query: String,
     /// The most results to return. Default 5.
@@ -93,6 +92,7 @@ component! {
             "SEARXNG_URL": { "description": "Your SearXNG instance, which is then asked first", "endpoint": true },
             "DUCKDUCKGO_URL": { "description": "The base URL of DuckDuckGo's Instant Answer API", "endpoint": true },
             "WIKIPEDIA_URL": { "description": "The base URL of Wikipedia, such as https://de.wikipedia.org", "endpoint": true },
+            "SEARCH_LANGUAGE": { "description": "The language that SearXNG searches in, such as de; English by default" },
             "USER_AGENT": { "description": "The User-Agent header; Wikipedia allows more searches if it holds your contact address" },
         },
     },

@@ -55,7 +55,9 @@ impl Source {
 
     fn get_json(self, url: Url, patience: Duration) -> Result<Value, Failure> {
         // SearXNG's bot filter turns away a request that does not accept HTML or name a language.
-        let headers = [("accept", "application/json, text/html;q=0.1"), ("accept-language", "en, *;q=0.5")];
+        // It also searches in that language.
+        let language = setting("SEARCH_LANGUAGE").unwrap_or_else(|| "en, *;q=0.5".into());
+        let headers = [("accept", "application/json, text/html;q=0.1"), ("accept-language", &language)];
         let (head, body) = toolcrib_web::get(url, &headers, patience)?;
         let body = if head.is_success() {
             body.whole(MAX_BODY_BYTES)?
@@ -66,7 +68,7 @@ impl Source {
         // Neither the type nor the exact status counts: DuckDuckGo sends good JSON as a script, with 202.
         match serde_json::from_str(body.trim_start_matches('\u{FEFF}')) {
             Ok(reply @ Value::Object(_)) if head.is_success() => Ok(reply),
-            _ => Err(Failure::of_response(&head, &body, self == Self::SearXng)),
+            _ => Err(Failure::of_response(&head, &body, self)),
         }
     }
 }

@@ -8,6 +8,7 @@ use url::Url;
 use super::variables::{Origin, Variables};
 
 const DEFAULT_MAX_TURNS: u32 = 8;
+const AUTH_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Provider {
@@ -29,6 +30,8 @@ pub struct Settings {
     pub provider: Provider,
     pub base_url: Url,
     pub key: Option<String>,
+    /// The key is Anthropic's `ANTHROPIC_AUTH_TOKEN`, which gateways take as a bearer token.
+    pub is_auth_token: bool,
     pub model: String,
     pub temperature: Option<f64>,
     pub max_turns: u32,
@@ -66,9 +69,15 @@ impl Provider {
         }
     }
 
+    fn key_name(self, variables: &Variables) -> &'static str {
+        let usual = self.vendor().key;
+        let has_token_only = variables.get(usual).is_none() && variables.get(AUTH_TOKEN).is_some();
+        if self == Self::Anthropic && has_token_only { AUTH_TOKEN } else { usual }
+    }
+
     /// The one whose key is set. Between two, the model's name decides, then the environment, then Anthropic.
     fn infer(model: Option<&str>, variables: &Variables) -> Option<Self> {
-        let key = |provider: Self| variables.get(provider.vendor().key).map(|(_, origin)| origin);
+        let key = |provider: Self| variables.get(provider.key_name(variables)).map(|(_, origin)| origin);
         let can_use_openai = key(Self::Openai).is_some() || variables.get(Self::Openai.vendor().base_url).is_some();
         match (key(Self::Anthropic), model) {
             (None, _) => can_use_openai.then_some(Self::Openai),
@@ -85,7 +94,7 @@ impl Settings {
         let Some(provider) = choices.provider.or_else(|| Provider::infer(choices.model.as_deref(), variables)) else {
             return Err(no_key("ANTHROPIC_API_KEY or OPENAI_API_KEY"));
         };
-        let vendor = provider.vendor();
+        let vendor = Vendor { key: provider.key_name(variables), ..provider.vendor() };
         let named_url =
             variables.get(vendor.base_url).filter(|(url, _)| url.trim_end_matches('/') != vendor.default_base_url);
         let (key, withheld) = match (variables.get(vendor.key), named_url) {
@@ -119,7 +128,21 @@ impl Settings {
         let model =
             choices.model.unwrap_or_else(|| variables.value(vendor.model).unwrap_or(vendor.default_model).into());
         let (temperature, with_resources) = (temperature.transpose()?, choices.with_resources);
-        Ok(Self { provider, base_url, key, model, temperature, max_turns, with_resources, withheld })
+        Ok(Self {
+            provider,
+            base_url,
+            key,
+            is_auth_token: vendor.key == AUTH_TOKEN,
+            model,
+            temperature,
+            max_turns,
+            with_resources,
+            withheld,
+        })
+    }
+
+    pub fn is_self_hosted(&self) -> bool {
+        !self.provider.vendor().default_base_url.starts_with(&self.origin())
     }
 
     /// Where requests go, without any password that the URL holds.

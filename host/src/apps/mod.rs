@@ -75,13 +75,20 @@ impl App {
             _ => folder("XDG_CONFIG_HOME", "~/.config"),
         };
         Ok(match self {
-            Self::ClaudeDesktop => settings()?.join("Claude/claude_desktop_config.json"),
+            Self::ClaudeDesktop => {
+                packaged_claude().map_or_else(settings, Ok)?.join("Claude/claude_desktop_config.json")
+            }
             Self::ClaudeCode => folder("CLAUDE_CONFIG_DIR", "~")?.join(".claude.json"),
             Self::Cursor => expand_tilde(Path::new("~/.cursor/mcp.json"))?,
             Self::Vscode => settings()?.join("Code/User/mcp.json"),
             Self::Codex => folder("CODEX_HOME", "~/.codex")?.join("config.toml"),
-            Self::Gemini => expand_tilde(Path::new("~/.gemini/settings.json"))?,
+            Self::Gemini => folder("GEMINI_CLI_HOME", "~")?.join(".gemini/settings.json"),
         })
+    }
+
+    /// The client whose format a file has. A project's `.mcp.json` has Claude Code's, whoever reads it.
+    pub fn format_of(self, file: &Path) -> Self {
+        if self == Self::Vscode && file.ends_with(".mcp.json") { Self::ClaudeCode } else { self }
     }
 
     /// How the text of its config file starts toolcrib, if it does.
@@ -135,6 +142,13 @@ pub fn read(file: &Path) -> Result<String> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
         read => read.context("it cannot be read"),
     }
+}
+
+/// The settings folder of Claude Desktop's MSIX build, which Windows keeps apart from `APPDATA`.
+fn packaged_claude() -> Option<PathBuf> {
+    let packages = std::fs::read_dir(Path::new(&env::var_os("LOCALAPPDATA")?).join("Packages")).ok()?.flatten();
+    let ours = packages.filter(|package| package.file_name().to_string_lossy().starts_with("Claude_"));
+    ours.map(|package| package.path().join("LocalCache/Roaming")).find(|settings| settings.join("Claude").is_dir())
 }
 
 fn folder(variable: &str, default: &str) -> Result<PathBuf> {

@@ -41,16 +41,17 @@ pub struct Connect {
 impl Connect {
     pub fn run(self, host: &Host) -> Result<ExitCode> {
         let (app, file) = (self.client, self.file.clone().map_or_else(|| self.client.file(), Ok)?);
+        let format = app.format_of(&file);
         let untouched = || format!("{} was left alone; mend it, or use --print and edit it by hand", file.display());
         let current = || {
             let text = apps::read(&file).with_context(untouched)?;
-            anyhow::Ok((app.find(&text).with_context(untouched)?.unwrap_or_default(), text))
+            anyhow::Ok((format.find(&text).with_context(untouched)?.unwrap_or_default(), text))
         };
         if self.print {
             let workspace = self.choose_workspace(host, Vec::new())?;
             terminal::note(format!("add this to {}", file.display()));
             terminal::print(
-                app.register("", &Launch::replacing(Launch::default(), &host.home, &workspace)?)?.trim_end(),
+                format.register("", &Launch::replacing(Launch::default(), &host.home, &workspace)?)?.trim_end(),
             )?;
             return Ok(ExitCode::SUCCESS);
         }
@@ -64,10 +65,15 @@ impl Connect {
         if (&launch.command, &launch.args) == (&unchanged.0, &unchanged.1) {
             terminal::status("Connected", format!("{} already, in {}", app.title(), file.display()));
         } else {
-            let edited = app.register(&text, &launch).with_context(untouched)?;
+            let edited = format.register(&text, &launch).with_context(untouched)?;
             replace(&file, &text, &edited).with_context(|| format!("cannot write {}", file.display()))?;
             terminal::status("Connected", format!("{}, in {}", app.title(), file.display()));
             terminal::note(format!("restart {} to see the tools", app.title()));
+        }
+        if app == App::Gemini {
+            terminal::note(
+                "Gemini CLI shows every server as \"Disabled\" in a folder that you have not told it to trust",
+            );
         }
         toolcrib_trust::workspace::record_client(&host.home, &std::path::absolute(&file)?, &workspace)?;
         let config = host.config()?;

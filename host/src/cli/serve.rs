@@ -82,7 +82,9 @@ impl Serve {
         let serving = async {
             match self.http {
                 None => toolcrib_mcp::stdio::serve(runtime, shutdown.drain).await,
-                Some(address) => Listener::bind(address, &runtime).await?.serve(runtime, self.deployment.clone(), shutdown).await,
+                Some(address) => {
+                    Listener::bind(address, &runtime).await?.serve(runtime, self.deployment.clone(), shutdown).await
+                }
             }
         };
         let Some(audit) = &mut audit else { return serving.await };

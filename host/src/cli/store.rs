@@ -80,7 +80,10 @@ async fn move_out(host: &Host, url: &str) -> Result<()> {
         return Err(error.context("the home still has its own store; run this again before you use it"));
     }
     disk::remove_if_present(&unfinished)?;
-    terminal::status("Moved", format!("the store to PostgreSQL. The files in {} are kept as they were", home.data().display()));
+    terminal::status(
+        "Moved",
+        format!("the store to PostgreSQL. The files in {} are kept as they were", home.data().display()),
+    );
     Ok(())
 }
 
@@ -97,8 +100,13 @@ async fn move_back(host: &Host, shared: &Arc<SharedStore>) -> Result<()> {
     for space in spaces.iter().map(Option::as_deref) {
         let (copy, own) = (documents_file(home, space, Some(shared)), documents_file(home, space, None));
         let kept = store::replace(&copy, &own)?;
-        kept.iter().for_each(|kept| terminal::status("Kept", format!("the home's earlier documents, as {}", kept.display())));
-        ensure!(store::record_digests(&own)? == store::record_digests(&copy)?, "{} differs from its source", own.display());
+        kept.iter()
+            .for_each(|kept| terminal::status("Kept", format!("the home's earlier documents, as {}", kept.display())));
+        ensure!(
+            store::record_digests(&own)? == store::record_digests(&copy)?,
+            "{} differs from its source",
+            own.display()
+        );
     }
     let ([here, there], [earlier, current]) = (files(home, shared), audit::files(home));
     there.copy_to(&here).await?;
@@ -126,7 +134,10 @@ async fn check(host: &Host, shared: &SharedStore, spaces: &Spaces) -> Result<()>
         if let Some(key) = differing {
             bail!("in `{name}`, the document `{}` differs between this home and PostgreSQL", text::one_line(key));
         }
-        terminal::status("Checked", format!("{name}: {}, each the same on both sides", text::counted(here.len() as u64, "document")));
+        terminal::status(
+            "Checked",
+            format!("{name}: {}, each the same on both sides", text::counted(here.len() as u64, "document")),
+        );
     }
     Ok(())
 }

@@ -101,9 +101,10 @@ fn valid_config(host: &Host) -> Result<Config> {
 
 fn expiry(text: &str) -> Result<Timestamp, String> {
     let after_span = || Timestamp::now().checked_add(humantime::parse_duration(text).ok()?).ok();
-    let local = || Some(text.parse::<jiff::civil::DateTime>().ok()?.to_zoned(jiff::tz::TimeZone::system()).ok()?.timestamp());
+    let local = || jiff::tz::TimeZone::system().to_timestamp(text.parse().ok()?).ok();
     let time = after_span().or_else(|| text.parse().ok()).or_else(local);
-    time.filter(|time| *time > Timestamp::now()).ok_or_else(|| "give a span such as 90d, or a time to come such as 2099-06-30".into())
+    time.filter(|time| *time > Timestamp::now())
+        .ok_or_else(|| "give a span such as 90d, or a time to come such as 2099-06-30".into())
 }
 
 /// Lower case, so that no name can pass for `TOOLCRIB_TOKEN` in the audit trail.
@@ -117,7 +118,8 @@ fn checked_name(name: &str) -> Result<String, String> {
 
 async fn create(host: &Host, files: &Files, name: &str, limits: Limits, json: bool) -> Result<()> {
     let Limits { tools, read_only, space, workspace, expires } = limits;
-    let workspace = workspace.map(|folder| anyhow::Ok(normalize(&std::path::absolute(expand_tilde(&folder)?)?))).transpose()?;
+    let workspace =
+        workspace.map(|folder| anyhow::Ok(normalize(&std::path::absolute(expand_tilde(&folder)?)?))).transpose()?;
     let scope = Scope { tools, read_only, space, workspace };
     scope.check().map_err(usage)?;
     if let Some(folder) = &scope.workspace {
@@ -141,7 +143,14 @@ async fn list(files: &Files, json: bool) -> Result<()> {
     if json {
         let rows = tokens.iter().map(|(name, token)| {
             let mut row = serde_json::Map::from_iter([("name".into(), json!(name))]);
-            row.extend(json!(token).as_object().into_iter().flatten().filter(|(key, _)| *key != "sha256").map(|(key, value)| (key.clone(), value.clone())));
+            row.extend(
+                json!(token)
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .filter(|(key, _)| *key != "sha256")
+                    .map(|(key, value)| (key.clone(), value.clone())),
+            );
             row
         });
         return terminal::print_json(&rows.collect::<Vec<_>>());
@@ -164,7 +173,8 @@ async fn revoke(files: &Files, name: &str) -> Result<()> {
             bail!("no token is named `{name}`.{suggestion} `toolcrib token list` shows them");
         }
         Ok(tokens.is_empty())
-    }).await?;
+    })
+    .await?;
     toolcrib_runtime::await_servers(&files.home)?;
     terminal::status("Revoked", format!("token `{name}`"));
     if was_last && files.store.is_none() {

@@ -27,7 +27,10 @@ impl Trail {
             terminal::warning(format!("these are the calls of this home alone, since {error:#}"));
             shared = None;
         }
-        Ok(Self { reader: Reader::new(&host.home), shared: shared.map(|store| (store, if whole { 0 } else { -RECENT })) })
+        Ok(Self {
+            reader: Reader::new(&host.home),
+            shared: shared.map(|store| (store, if whole { 0 } else { -RECENT })),
+        })
     }
 
     /// Passes on each record that has been written since the last time.

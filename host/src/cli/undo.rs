@@ -45,7 +45,9 @@ pub struct Undo {
 impl Undo {
     pub async fn run(self, host: &Host) -> Result<ExitCode> {
         // So that a document which another machine has changed since is a conflict. Files can be undone regardless.
-        let synchronise = async || store::synchronise_copies(host).await.unwrap_or_else(|error| terminal::warning(format!("{error:#}")));
+        let synchronise = async || {
+            store::synchronise_copies(host).await.unwrap_or_else(|error| terminal::warning(format!("{error:#}")))
+        };
         synchronise().await;
         let (journal, settings) = (Journal::new(&host.home), changes::settings(host));
         let selection = self.id.map(Selection::One).or(self.since.map(Selection::Since)).unwrap_or(Selection::Last);

@@ -42,6 +42,22 @@ fn each_client_gets_its_own_file_and_shape() {
     assert_eq!(read(&home, ".codex/config.toml"), expected);
 }
 
+#[test]
+fn clients_that_keep_their_file_elsewhere_are_followed() {
+    let home = Home::new();
+    let connect = |client, variable| {
+        toolcrib_tests::Run::of(home.command(&["connect", client]).env(variable, home.user().join("else")), "").stderr
+    };
+    assert_has!(connect("gemini", "GEMINI_CLI_HOME"), "else/.gemini/settings.json", "trust");
+    fs::create_dir_all(home.user().join("else/Packages/Claude_1/LocalCache/Roaming/Claude")).unwrap();
+    assert_has!(
+        connect("claude-desktop", "LOCALAPPDATA"),
+        "Claude_1/LocalCache/Roaming/Claude/claude_desktop_config.json"
+    );
+    home.run(&["connect", "vscode", "--file", ".mcp.json"]).ok();
+    assert_has!(read(&home, ".mcp.json"), "\"mcpServers\"");
+}
+
 #[tokio::test]
 async fn the_registered_command_serves_that_workspace_from_anywhere() {
     let home = Home::new();

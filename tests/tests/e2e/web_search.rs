@@ -130,7 +130,12 @@ async fn no_results_is_said_only_when_every_source_said_so() {
     for (searxng, duckduckgo, wikipedia, cause) in [
         (None, (202, CHALLENGE.into()), articles(&[]), "DuckDuckGo blocked the request"),
         (None, (200, String::new()), articles(&[]), "DuckDuckGo failed (its reply was empty)"),
-        (None, no_instant_answer(), (429, "<html>".into()), "Wikipedia rate limited the request (retry in 17 seconds)"),
+        (
+            None,
+            no_instant_answer(),
+            (429, "<html>".into()),
+            "Wikipedia rate limited the request (retry in 17 seconds; it allows more if USER_AGENT",
+        ),
         (None, no_instant_answer(), api_error, "Search is too busy"),
         (Some(silent_engines), no_instant_answer(), articles(&[]), "SearXNG blocked"),
     ] {

@@ -41,23 +41,23 @@ pub struct Found {
 /// imported; use get_document to read on, and search_files for workspace files that were not imported.
 #[tool(read_only)]
 pub fn search_documents(
-    /// A question, or words, of which any may match regardless of case, accents and English endings. A "quoted
-    /// phrase" must be present, and `photosyn*` matches the start of a word. There are no other operators.
+    /// A question, or words of which any may match. A "quoted phrase" must be present, and `photosyn*` matches the
+    /// start of a word. There are no other operators.
     #[schemars(length(max = MAX_QUERY_CHARS))]
     query: String,
     /// The most results to return. Default 5.
     #[schemars(range(min = 1, max = 20))]
     limit: Option<u32>,
-    /// Search only the documents that have all of these tags.
+    /// Only documents with all these tags.
     #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
     tags: Option<Vec<String>>,
-    /// Search only what was imported from this file or folder.
+    /// Only what was imported from this file or folder.
     #[schemars(length(min = 1, max = MAX_PATH_CHARS))]
     source: Option<String>,
-    /// Search only what last changed at or after this date or time, such as 2026-03-01.
+    /// Only what last changed at or after this ISO date or time.
     #[schemars(length(max = MAX_DATE_CHARS))]
     since: Option<String>,
-    /// Search only what last changed before this date or time.
+    /// Only what last changed before it.
     #[schemars(length(max = MAX_DATE_CHARS))]
     before: Option<String>,
 ) -> Result<Found> {
@@ -90,6 +90,11 @@ pub fn search_documents(
         if let Some(problem) = folder.problem.filter(|_| results.iter().any(|it| it.shown.is_from(&folder.path))) {
             warnings.push(format!("What is from {} may be out of date: {problem}.", folder.path));
         }
+    }
+    let fitting = results::fitting(&results);
+    if fitting < results.len() {
+        warnings.push(format!("Only the best {fitting} of {} results fit this client.", results.len()));
+        results.truncate(fitting);
     }
     let note = warnings.iter().fold(verdict.note().to_owned(), |note, warning| format!("{note} {warning}"));
     Ok(Found { count: results.len(), results: results.into_iter().map(|result| result.shown).collect(), pending, note })

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use toolcrib_sdk::{Result, data};
+use toolcrib_sdk::{Result, context, data, page, serde_json};
 
 use crate::document::format_time;
 use crate::passage;
@@ -99,6 +99,19 @@ pub fn read(store: &Store, query: &Query, ranked: Vec<Ranked>) -> Result<Vec<Hit
         });
     }
     Ok(hits)
+}
+
+/// How many of the results the client has room for, and at least one.
+pub fn fitting(hits: &[Hit]) -> usize {
+    if context::page_size().is_none() {
+        return hits.len();
+    }
+    let (mut used, room) = (0, page::room(usize::MAX));
+    let fits = |hit: &&Hit| {
+        used += serde_json::to_string(&hit.shown).map_or(0, |json| json.len());
+        used <= room
+    };
+    hits.iter().take_while(fits).count().max(1)
 }
 
 /// For a document that matched only as a whole.

@@ -20,7 +20,7 @@ pub struct Deleted {
 /// `toolcrib undo`. To set it aside instead, use move_file.
 #[tool(destructive, idempotent)]
 pub fn delete_file(
-    /// What to delete: absolute, or relative to the workspace. It is a path, not a pattern.
+    /// A path, not a pattern.
     #[schemars(length(min = 1, max = MAX_PATH))]
     path: String,
     /// Delete a folder with everything in it.

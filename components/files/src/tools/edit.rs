@@ -18,7 +18,7 @@ const DIFF_BYTES: usize = 20_000;
 #[data]
 #[serde(deny_unknown_fields)]
 pub struct Edit {
-    /// The exact text to replace, as it is after the edits before this one.
+    /// As it is after the earlier edits.
     #[schemars(length(min = 1, max = MAX_TEXT))]
     old_text: String,
     /// What to put in its place.
@@ -56,12 +56,12 @@ pub fn edit_file(
     new_text: String,
     /// Replace every occurrence.
     replace_all: Option<bool>,
-    /// Further replacements, made in order. Either all of them and the first are made, or none.
+    /// Further replacements, in order. All are made, or none.
     #[schemars(length(max = 100))]
     more_edits: Option<Vec<Edit>>,
     /// Return the diff without changing the file.
     dry_run: Option<bool>,
-    /// The file's encoding, such as `windows-1252`. Default: detected.
+    /// Such as `windows-1252`. Default: detected.
     #[schemars(length(max = 40))]
     encoding: Option<String>,
 ) -> Result<WithText<Edited>> {
@@ -94,8 +94,9 @@ fn apply(text: &[u8], edits: &[Edit]) -> Result<(Vec<u8>, (usize, String))> {
         let (changed, splices) = replaced
             .map_err(|reason| if index == 0 { reason } else { format!("In more_edits[{}], {reason}", index - 1) })?;
         replacements += splices.len();
-        complete =
-            complete && (changed == *text || diff::write_hunks(&mut hunks, &text, &changed, &splices, DIFF_BYTES));
+        complete = complete
+            && (changed == *text
+                || diff::write_hunks(&mut hunks, &text, &changed, &splices, toolcrib_sdk::page::room(DIFF_BYTES)));
         text = changed.into();
     }
     if !complete {

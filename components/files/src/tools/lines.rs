@@ -69,7 +69,7 @@ pub fn cut(
     let (mut lines, mut budget) = (request.count.unwrap_or(u64::MAX), request.budget);
     if request.line_numbers && !context::is_nested() {
         let for_numbers = budget / 5;
-        (lines, budget) = (lines.min((for_numbers / NUMBER_BYTES) as u64), budget - for_numbers);
+        (lines, budget) = (lines.min((for_numbers / NUMBER_BYTES).max(1) as u64), budget - for_numbers);
     }
     let piece = piece::cut(blocks, start, resumed, lines, budget)?;
     if piece.cut {

@@ -48,7 +48,7 @@ pub struct Listing {
 /// find files by name or content, use search_files.
 #[tool(read_only)]
 pub fn list_directory(
-    /// The folder: absolute, or relative to the workspace. Default: the workspace.
+    /// The folder. Default: the workspace.
     #[schemars(length(max = MAX_PATH))]
     path: Option<String>,
     /// How many levels to list. Default: 1.
@@ -56,9 +56,9 @@ pub fn list_directory(
     depth: Option<usize>,
     /// Add each entry's size and modification time.
     details: Option<bool>,
-    /// With `depth`, also enter what .gitignore names, and folders such as .git and node_modules.
+    /// With `depth`, also enter .git, node_modules and what .gitignore names.
     include_ignored: Option<bool>,
-    /// The first entry to return, from 1, to continue a long list.
+    /// The last result's `next_start`.
     #[schemars(range(min = 1, max = MAX_POSITION))]
     start: Option<u64>,
 ) -> Result<Listing> {

@@ -33,7 +33,7 @@ const NESTED_BYTES: usize = 60_000_000;
 
 /// How many bytes of text or data this call may return.
 fn budget() -> usize {
-    if context::is_nested() { NESTED_BYTES } else { PIECE_BYTES }
+    if context::is_nested() { NESTED_BYTES } else { toolcrib_sdk::page::room(PIECE_BYTES) }
 }
 
 /// A script would compute with a piece as if it were the whole, so it gets an error instead.

@@ -19,20 +19,19 @@ const MAX_MEDIA_BYTES: u64 = 700_000;
 /// A picture that is to be scaled down is held twice, beside its pixels.
 const MAX_PICTURE_BYTES: u64 = 30 * MB;
 
-/// Reads a file as text in any common encoding, gives the text of a document (PDF, docx, pptx, odt, epub, RTF,
-/// eml), or shows a PNG, JPEG, GIF or WebP image (up to 30 MB) or a sound (700 KB). Text of any size comes in pieces
-/// of up to 50,000 characters that say how to continue. To find files use list_directory or search_files.
+/// Reads a file as text in any common encoding, gives the text of a document (PDF, docx, pptx, odt, epub, RTF, eml), or
+/// shows an image or a sound. Long text comes in pieces that say how to continue. To find files use list_directory or
+/// search_files.
 ///
-/// With `parse`, JSON, JSON Lines, YAML, CSV and workbooks (xlsx, xls, xlsb, ods) come back in `data` (up to 50 MB,
-/// 5 million values and 100 levels). A table is a list of objects keyed by its header. CSV cells stay strings, and a
-/// number that JavaScript would round becomes a string. Read the `note`: it says what was assumed or is missing.
+/// With `parse`, JSON, JSON Lines, YAML, CSV and workbooks (xlsx, xls, xlsb, ods) come back in `data` (up to 50 MB). A
+/// table is a list of objects keyed by its header. CSV cells stay strings, and a number that JavaScript would round
+/// becomes a string. Read the `note`: it says what was assumed or is missing.
 #[tool(read_only)]
 pub fn read_file(
     /// The file: absolute, or relative to the workspace.
     #[schemars(length(min = 1, max = MAX_PATH))]
     path: String,
-    /// The first line to return, from 1; when parsing, the first row, item or key. Negative counts back from
-    /// the end: -20 gives the last 20.
+    /// The first line to return, from 1; when parsing, the first row, item or key. -20 gives the last 20.
     #[schemars(range(min = -MAX_POSITION, max = MAX_POSITION))]
     start: Option<i64>,
     /// How many lines, rows, items or keys to return. Default: as many as fit.
@@ -40,10 +39,10 @@ pub fn read_file(
     count: Option<u64>,
     /// Return parsed `data` in place of `text`, or for HTML its readable text. A workbook is parsed without it.
     parse: Option<bool>,
-    /// The character of the first line to begin at, from 1. For continuing inside a very long line.
+    /// Where to begin in a very long first line, from 1.
     #[schemars(range(min = 1, max = MAX_POSITION))]
     column: Option<u64>,
-    /// The format to parse as, where the file's extension does not tell.
+    /// If the extension does not tell how to parse.
     format: Option<Format>,
     /// JSON and YAML: a JSON Pointer to the part to return, such as `/items/0`.
     #[schemars(length(max = 4096))]
@@ -51,18 +50,18 @@ pub fn read_file(
     /// Workbooks: the sheet's name. Default: the first that holds a table.
     #[schemars(length(max = 255))]
     sheet: Option<String>,
-    /// CSV and workbooks: the number of the row that names the columns, or 0 if none does. Default: detected.
+    /// Tables: the row that names the columns, or 0 for none. Default: detected.
     #[schemars(range(min = 0, max = 1_000_000))]
     header_row: Option<u32>,
-    /// CSV: the character between cells. Default: detected among comma, semicolon, tab and bar.
+    /// CSV: the character between cells. Default: detected.
     #[schemars(length(max = 1))]
     delimiter: Option<String>,
-    /// CSV: how cells are quoted: `"a ""b"""`, `"a \"b\""`, `'a'`, or not at all. Default: detected.
+    /// CSV: how quotes are written. Default: detected.
     quoting: Option<Quoting>,
-    /// The text's encoding, such as `windows-1252`. Default: detected.
+    /// Such as `windows-1252`. Default: detected.
     #[schemars(length(max = 40))]
     encoding: Option<String>,
-    /// The last result's `next_cursor`, which makes the next piece of a large file quick.
+    /// The last result's `next_cursor`.
     #[schemars(length(max = 200))]
     cursor: Option<String>,
     /// The pages, slides or sheets to read as text, such as `3` or `1,4-6`. Scanned pages come as images.
@@ -70,7 +69,7 @@ pub fn read_file(
     pages: Option<String>,
     /// Start each line with its number and a tab.
     line_numbers: Option<bool>,
-    /// More text files or documents to read in the same way. The result is then a list, `files`.
+    /// More text files or documents to read.
     #[schemars(length(max = 49), inner(length(min = 1, max = MAX_PATH)))]
     more_paths: Option<Vec<String>>,
 ) -> Result<Output> {

@@ -18,10 +18,10 @@ pub struct Moved {
 /// with delete_file first.
 #[tool(destructive)]
 pub fn move_file(
-    /// What to move: absolute, or relative to the workspace.
+    /// What to move.
     #[schemars(length(min = 1, max = MAX_PATH))]
     source: String,
-    /// Its new path, name included. End it with `/` to move it into that folder under the name that it has.
+    /// Its new path, name included. End it with `/` to move it into that folder.
     #[schemars(length(min = 1, max = MAX_PATH))]
     destination: String,
 ) -> Result<Moved> {

@@ -59,19 +59,19 @@ pub fn search_files(
     /// Text that a line of the file must contain.
     #[schemars(length(max = 1000))]
     text: Option<String>,
-    /// The folder or file to search: absolute, or relative to the workspace. Default: every workspace folder.
+    /// The folder or file. Default: the whole workspace.
     #[schemars(length(max = MAX_PATH))]
     path: Option<String>,
-    /// Take `text` as a regular expression, in the syntax of Rust and ripgrep: no look-around or back-references.
+    /// Take `text` as a regular expression, as ripgrep does.
     regex: Option<bool>,
     /// Match the letter case of `glob` and `text` exactly.
     case_sensitive: Option<bool>,
     /// Patterns, like `glob`, for files and folders to leave out.
     #[schemars(length(max = 100), inner(length(max = 1000)))]
     exclude: Option<Vec<String>>,
-    /// Also search what .gitignore names, and folders such as .git and node_modules.
+    /// Also search the ignored files and folders.
     include_ignored: Option<bool>,
-    /// The first match to return, from 1, to continue a long result.
+    /// The last result's `next_start`.
     #[schemars(range(min = 1, max = MAX_POSITION))]
     start: Option<u64>,
     /// How many lines to show before and after each matching line.

@@ -56,7 +56,7 @@ pub fn write_file(
     #[serde(default)]
     #[schemars(schema_with = "data_schema")]
     data: Option<Value>,
-    /// The format to save `data` in, where the file's extension does not tell.
+    /// For `data`, if the extension does not tell.
     format: Option<Format>,
     /// Add `content` to the end of the file, in its encoding and line ends, rather than replace it.
     append: Option<bool>,

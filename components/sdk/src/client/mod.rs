@@ -25,14 +25,24 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::bindings::toolcrib::tool::types::Failure;
-use crate::context::INFO;
+use crate::context::info;
 use crate::prompt::IntoMessages;
 use crate::{Error, Record, Result};
 
 thread_local! {
     static UNANSWERED: RefCell<Map<String, Value>> = RefCell::default();
-    static REMEMBERED: RefCell<Map<String, Value>> =
-        RefCell::new(INFO.state.as_deref().and_then(|state| serde_json::from_str(state).ok()).unwrap_or_default());
+    /// Read from the host's `state` when it is first needed.
+    static REMEMBERED: RefCell<Option<Map<String, Value>>> = RefCell::default();
+}
+
+pub(crate) fn begin_call() {
+    UNANSWERED.take();
+    REMEMBERED.take();
+}
+
+fn with_remembered<T>(work: impl FnOnce(&mut Map<String, Value>) -> T) -> T {
+    let carried = || info().state.as_deref().and_then(|state| serde_json::from_str(state).ok()).unwrap_or_default();
+    REMEMBERED.with_borrow_mut(|all| work(all.get_or_insert_with(carried)))
 }
 
 /// Something that can be asked of a client.
@@ -86,7 +96,7 @@ pub fn can(feature: Feature) -> bool {
         Feature::Sampling => "sampling",
         Feature::Roots => "roots",
     };
-    INFO.client.get(capability).is_some()
+    info().client.get(capability).is_some()
 }
 
 /// Asks the user to fill in a [`data`](crate::data) struct, whose fields may be strings, numbers,
@@ -128,7 +138,7 @@ pub fn roots() -> Result<Vec<Root>> {
 
 /// Any elicitation, sampling or roots request as MCP writes it, and its result likewise.
 pub fn request(key: &str, method: &str, params: Value) -> Result<Value> {
-    INFO.answers.get(key).cloned().ok_or_else(|| {
+    info().answers.get(key).cloned().ok_or_else(|| {
         UNANSWERED.with_borrow_mut(|all| all.insert(key.into(), json!({"method": method, "params": params})));
         Error(Failure::NeedsInput(String::new()))
     })
@@ -137,19 +147,19 @@ pub fn request(key: &str, method: &str, params: Value) -> Result<Value> {
 /// Runs `work` the first time, and has its value at hand when the function runs again with answers.
 /// The value travels through the client, which can read it and cannot alter it.
 pub fn remember<T: Serialize + DeserializeOwned>(key: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    if let Some(known) = REMEMBERED.with_borrow(|all| all.get(key).cloned()) {
+    if let Some(known) = with_remembered(|all| all.get(key).cloned()) {
         return Ok(serde_json::from_value(known)?);
     }
     let value = work()?;
     let kept = serde_json::to_value(&value)?;
-    REMEMBERED.with_borrow_mut(|all| all.insert(key.into(), kept));
+    with_remembered(|all| all.insert(key.into(), kept));
     Ok(value)
 }
 
 /// The JSON of `failure.needs-input`.
 pub(crate) fn unanswered() -> String {
     let mut needs = json!({"requests": UNANSWERED.take()});
-    let remembered = REMEMBERED.take();
+    let remembered = with_remembered(std::mem::take);
     if !remembered.is_empty() {
         needs["state"] = Value::Object(remembered).to_string().into();
     }

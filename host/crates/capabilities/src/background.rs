@@ -73,7 +73,10 @@ pub fn wake(home: &Home, component: &str, job: Job) -> io::Result<()> {
     }
     let folder = folder(home);
     disk::create_private_folder(&folder)?;
-    disk::private_file().write(true).open(folder.join(home.data_name(component)).with_added_extension(extension(job)))?.write_all(b"\n")
+    disk::private_file()
+        .write(true)
+        .open(folder.join(home.data_name(component)).with_added_extension(extension(job)))?
+        .write_all(b"\n")
 }
 
 impl Capability for Background {

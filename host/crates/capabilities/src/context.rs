@@ -86,6 +86,12 @@ impl context::Host for View<'_, Context> {
         if let Some(home) = &folders.user_home {
             info["home"] = json!(home);
         }
+        if let Some(size) = self.call.request.page_size.filter(|_| self.call.request.depth == 0) {
+            info["pageSize"] = size.into();
+        }
+        if cfg!(windows) {
+            info["windows"] = true.into();
+        }
         super::client::describe(self.call, &mut info);
         info.to_string()
     }

@@ -7,7 +7,7 @@ use rmcp::service::RequestContext;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
-use toolcrib_runtime::Request;
+use toolcrib_runtime::{Protocol, Request};
 
 use crate::Correlation;
 
@@ -29,8 +29,12 @@ pub struct Caller {
 /// The runtime's request for one of MCP's.
 pub fn request(context: &RequestContext<RoleServer>) -> Request {
     let mut request = Request::new(context.ct.clone());
+    request.page_size = context.client_info().and_then(|client| crate::clients::page_size(&client.name));
     let mut correlation = Correlation::read(|key| context.meta.get(key).and_then(Value::as_str));
     let parts = context.extensions.get::<http::request::Parts>();
+    let transport = if parts.is_some() { "tcp" } else { "pipe" };
+    request.protocol =
+        context.protocol_version().map(|version| Protocol { version: version.as_str().into(), transport });
     if let Some(caller) = parts.and_then(|parts| parts.extensions.get::<Caller>()) {
         // The message knows its trace better than the connection does, but the header's id is the one echoed.
         correlation.trace = correlation.trace.or_else(|| caller.correlation.trace.clone());

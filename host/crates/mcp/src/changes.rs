@@ -56,13 +56,22 @@ impl Changes {
     fn new(server: &Server) -> Self {
         let mut snapshots = server.runtime.catalog().subscribe();
         let whole = Arc::clone(&snapshots.borrow_and_update());
-        Self { snapshots, scope: server.scope.clone(), seen: whole.seen_by(server.scope.as_ref()), calls: server.runtime.change_listener() }
+        Self {
+            snapshots,
+            scope: server.scope.clone(),
+            seen: whole.seen_by(server.scope.as_ref()),
+            calls: server.runtime.change_listener(),
+        }
     }
 
     /// Waits for something to happen, and says which lists it changed. `None` when nothing more will.
     async fn next(&mut self, follows_resources: impl Fn() -> bool) -> Option<Vec<List>> {
-        let is_seen = |called: &Component| self.seen.resource_owners().any(|own| (&own.name, &own.space) == (&called.name, &called.space));
-        let listed = self.calls.next(|called| called.description.offers.lists_resources && follows_resources() && is_seen(called));
+        let is_seen = |called: &Component| {
+            self.seen.resource_owners().any(|own| (&own.name, &own.space) == (&called.name, &called.space))
+        };
+        let listed = self
+            .calls
+            .next(|called| called.description.offers.lists_resources && follows_resources() && is_seen(called));
         tokio::select! {
             changed = self.snapshots.changed() => changed.ok()?,
             () = listed => return Some(Vec::from_iter(follows_resources().then_some(List::Resources))),

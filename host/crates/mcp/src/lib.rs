@@ -5,10 +5,12 @@
 
 mod caller;
 mod changes;
+mod clients;
 mod correlation;
 mod events;
 pub mod http;
 mod input;
+mod instructions;
 mod large;
 mod prompts;
 mod questions;

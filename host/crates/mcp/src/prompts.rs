@@ -2,7 +2,7 @@
 
 use rmcp::model::{
     CompleteRequestParams, CompleteResult, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
-    ListPromptsResult, Prompt, PromptArgument, Reference,
+    ListPromptsResult, MetaObject, Prompt, PromptArgument, Reference,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
@@ -23,6 +23,7 @@ pub fn list(served: &Snapshot) -> ListPromptsResult {
         });
         let mut listed = Prompt::new(name, described.description.as_ref(), Some(arguments.collect()));
         listed.title = described.title.clone();
+        (listed.icons, listed.meta) = (described.extras.icons(), described.extras.meta().map(MetaObject));
         listed
     });
     ListPromptsResult::with_all_items(listed.collect())

@@ -17,9 +17,10 @@ pub async fn list(server: &Server, context: &RequestContext<RoleServer>) -> Resu
     server.interests.note_resources_listed();
     let listing = catch_panics(async { Ok(server.runtime.list_resources(&caller::request(context)).await) });
     let ResourceList { resources, incomplete } = listing.await.map_err(input::protocol_error)?;
-    let listed = resources.into_iter().map(|Resource { uri, name, title, description, mime_type, size }| {
+    let listed = resources.into_iter().map(|Resource { uri, name, title, description, mime_type, size, extras }| {
         let mut listed = model::Resource::new(uri, name);
         (listed.title, listed.description, listed.mime_type, listed.size) = (title, description, mime_type, size);
+        (listed.icons, listed.meta) = (extras.icons(), extras.meta().map(MetaObject));
         listed
     });
     let mut list = ListResourcesResult::with_all_items(listed.collect());
@@ -30,11 +31,13 @@ pub async fn list(server: &Server, context: &RequestContext<RoleServer>) -> Resu
 }
 
 pub fn templates(served: &Snapshot) -> ListResourceTemplatesResult {
-    let listed = served.resource_templates().map(|Resource { uri, name, title, description, mime_type, .. }| {
-        let mut listed = ResourceTemplate::new(uri, name);
-        (listed.title, listed.description, listed.mime_type) = (title, description, mime_type);
-        listed
-    });
+    let listed =
+        served.resource_templates().map(|Resource { uri, name, title, description, mime_type, extras, .. }| {
+            let mut listed = ResourceTemplate::new(uri, name);
+            (listed.title, listed.description, listed.mime_type) = (title, description, mime_type);
+            (listed.icons, listed.meta) = (extras.icons(), extras.meta().map(MetaObject));
+            listed
+        });
     ListResourceTemplatesResult::with_all_items(listed.collect())
 }
 

@@ -18,7 +18,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use toolcrib_runtime::{Backlog, Runtime, Scope, Snapshot};
 
 use super::changes::{self, Interests};
-use super::{prompts, resources, tools};
+use super::{instructions, prompts, resources, tools};
 
 pub struct Server {
     pub(super) runtime: Arc<Runtime>,
@@ -61,17 +61,6 @@ impl Server {
     async fn listable(&self) -> Arc<Snapshot> {
         self.runtime.catalog().listable().await.seen_by(self.scope.as_ref())
     }
-
-    fn instructions(&self) -> String {
-        let served = self.served();
-        let folders: Vec<_> = served.workspace.iter().map(|folder| folder.display().to_string()).collect();
-        format!(
-            "Each tool runs in a fresh sandbox and reaches only what the operator granted it. \
-             Only the operator can change that, so report a denial rather than retry it. \
-             Workspace, where relative paths start at the first folder: {}",
-            folders.join(", ")
-        )
-    }
 }
 
 impl ServerHandler for Server {
@@ -89,7 +78,7 @@ impl ServerHandler for Server {
             .build();
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("toolcrib", env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.instructions())
+            .with_instructions(instructions::of(&self.served()))
     }
 
     /// Complete, sorted and on one page, since some clients read one page once.

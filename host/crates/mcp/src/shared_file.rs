@@ -45,7 +45,8 @@ impl Files {
     /// Stores what `change` makes of it. Others wait their turn, so that none can undo this change.
     pub async fn change<F: SharedFile, T>(&self, change: impl FnOnce(Option<F>) -> Result<(F, T)>) -> Result<T> {
         if let Some(store) = &self.store {
-            let as_text = |old| change(parse(old)?).and_then(|(new, outcome)| Ok((serde_json::to_string(&new)?, outcome)));
+            let as_text =
+                |old| change(parse(old)?).and_then(|(new, outcome)| Ok((serde_json::to_string(&new)?, outcome)));
             return store.change_file(F::NAME, as_text).await;
         }
         let path = self.path::<F>();

@@ -40,11 +40,11 @@ pub fn listed(tool: &Tool) -> model::Tool {
             hints.open_world_hint,
         )
     });
-    let meta = [
-        ("toolcrib/component", Value::from(&*tool.component.name)),
-        ("toolcrib/reach", tool.component.grants.summary().into()),
-    ];
-    listed.meta = Some(MetaObject(meta.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()));
+    listed.icons = described.extras.icons();
+    let mut meta = tool.meta();
+    meta.insert("toolcrib/component".into(), Value::from(&*tool.component.name));
+    meta.insert("toolcrib/reach".into(), tool.component.grants.summary().into());
+    listed.meta = Some(MetaObject(meta));
     listed
 }
 

@@ -26,8 +26,11 @@ pub mod secrets;
 pub mod stand_in;
 pub mod text;
 pub mod versioned;
+pub mod windows_path;
 
-pub use self::config::{ComponentConfig, Config, HttpConfig, JournalConfig, NetworkConfig, OauthConfig, SecureUrl, Size, Timeout};
+pub use self::config::{
+    ComponentConfig, Config, HttpConfig, JournalConfig, NetworkConfig, OauthConfig, SecureUrl, Size, Timeout,
+};
 pub use self::connected::{Connected, Registration};
 pub use self::content::{Content, Level, Media, ToolOutput};
 pub use self::denial::{Access, Denial, Denials};

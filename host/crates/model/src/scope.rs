@@ -36,7 +36,8 @@ impl Scope {
 
     /// Tells the tools that it may use by their names. A glob that is not valid matches none.
     pub fn tool_filter(&self) -> impl Fn(&str) -> bool {
-        let globs: Vec<_> = self.tools.iter().filter_map(|glob| Some(Glob::new(glob).ok()?.compile_matcher())).collect();
+        let globs: Vec<_> =
+            self.tools.iter().filter_map(|glob| Some(Glob::new(glob).ok()?.compile_matcher())).collect();
         move |tool| self.tools.is_empty() || globs.iter().any(|glob| glob.is_match(tool))
     }
 
@@ -45,7 +46,8 @@ impl Scope {
             Glob::new(glob).map_err(|error| error.to_string())?;
         }
         // It becomes part of file names, where case may be ignored.
-        let is_plain = |space: &String| space.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
+        let is_plain =
+            |space: &String| space.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
         if !self.space.as_ref().is_none_or(|space| is_plain(space) && (1..=LONGEST_SPACE).contains(&space.len())) {
             return Err(format!("a space's name is up to {LONGEST_SPACE} lower-case letters, digits, `-` and `_`"));
         }

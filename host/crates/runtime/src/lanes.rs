@@ -40,7 +40,8 @@ impl Lanes {
             return Ok(None);
         }
         let lane = self.lane(&call.request.principal);
-        let busy = |_| Cause::Busy.saying("The tool is busy: you have filled your share of its queue. Try again shortly.");
+        let busy =
+            |_| Cause::Busy.saying("The tool is busy: you have filled your share of its queue. Try again shortly.");
         let present = Arc::clone(&lane.present).try_acquire_owned().map_err(busy)?;
         let wait = async { Ok(Arc::clone(&lane.running).acquire_owned().await.expect("it is never closed")) };
         let running = call.bounded(wait).await.map_err(in_the_queue)?;
@@ -50,7 +51,10 @@ impl Lanes {
     fn lane(&self, principal: &Principal) -> Arc<Lane> {
         let mut open = self.open.lock();
         open.get(principal).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let lane = Arc::new(Lane { running: Semaphore::new(self.sizes.0).into(), present: Semaphore::new(self.sizes.1).into() });
+            let lane = Arc::new(Lane {
+                running: Semaphore::new(self.sizes.0).into(),
+                present: Semaphore::new(self.sizes.1).into(),
+            });
             open.retain(|_, lane| lane.strong_count() > 0);
             open.insert(principal.clone(), Arc::downgrade(&lane));
             lane

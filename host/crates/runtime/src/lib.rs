@@ -20,7 +20,7 @@ mod schedule;
 mod servers;
 
 pub use toolcrib_model::{Cause, Content, Failure, Home, Principal, Scope};
-pub use toolcrib_sandbox::{Backlog, Event, Job, Plan, Request, about_request, new_id};
+pub use toolcrib_sandbox::{Backlog, Event, Job, Plan, Protocol, Request, about_request, new_id};
 
 pub use self::catalog::{
     Catalog, Code, Component, DescribeOutcome, Loader, Policy, Problem, Prompt, Snapshot, Tool, cache, code, compiler,

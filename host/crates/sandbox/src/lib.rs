@@ -36,7 +36,7 @@ pub use self::instance::KeptInstance;
 use self::instance::Launcher;
 pub use self::memory::ServerMemory;
 pub use self::program::Program;
-pub use self::request::{Event, MAX_DEPTH, Request, new_id};
+pub use self::request::{Event, MAX_DEPTH, Protocol, Request, new_id};
 use self::spent::Spent;
 pub use self::state::State;
 use self::ticker::Ticker;

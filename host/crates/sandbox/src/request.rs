@@ -22,6 +22,8 @@ pub struct Request {
     pub id: Arc<str>,
     /// The call's own span if traces are exported, or else the client's.
     pub trace: Option<SpanContext>,
+    /// How it arrived, for its span.
+    pub protocol: Option<Protocol>,
     /// The client knows its id or its trace, so each call is worth a line in the log.
     pub followed: bool,
     /// No client waits for it, so heavy work runs at low priority.
@@ -36,6 +38,8 @@ pub struct Request {
     pub backlog: Option<Backlog>,
     /// Present if the component may ask the client something.
     pub client: Option<Arc<ClientState>>,
+    /// The most that the client takes in one tool result, in bytes of JSON. The config's `page_size` is the default.
+    pub page_size: Option<usize>,
     /// For a nested call: the component that made it, its deadline, and how far down it is.
     pub parent: Option<Arc<str>>,
     pub deadline: Option<Instant>,
@@ -45,6 +49,15 @@ pub struct Request {
     /// What records its changes, and those of its nested calls. The runtime sets it, and capabilities know its type.
     pub recorder: Option<Arc<dyn Any + Send + Sync>>,
     shared: Arc<Shared>,
+}
+
+/// How a request reached the server.
+#[derive(Clone)]
+pub struct Protocol {
+    /// MCP's, such as `2025-11-25`.
+    pub version: String,
+    /// `pipe` or `tcp`.
+    pub transport: &'static str,
 }
 
 /// What a client's call has in common with all those nested in it.
@@ -71,6 +84,7 @@ impl Request {
         Self {
             id: new_id(),
             trace: None,
+            protocol: None,
             followed: false,
             background: false,
             principal: Principal::Local,
@@ -79,6 +93,7 @@ impl Request {
             events: None,
             backlog: None,
             client: None,
+            page_size: None,
             parent: None,
             deadline: None,
             depth: 0,

@@ -43,7 +43,8 @@ impl<'a> Data<'a> {
     /// Runs `act` on the data of each space, now or set aside, and last on the common data. Returns the last that it gave.
     fn in_each_space<T>(&self, act: impl Fn(&Data) -> Result<Option<T>>) -> Result<Option<T>> {
         let data = self.home.data();
-        let entries = [data.join("homes"), data.join("removed"), data].into_iter().flat_map(fs::read_dir).flatten().flatten();
+        let entries =
+            [data.join("homes"), data.join("removed"), data].into_iter().flat_map(fs::read_dir).flatten().flatten();
         let names = entries.filter_map(|entry| Some(entry.file_name().to_str()?.split('.').next()?.to_owned()));
         let spaced: BTreeSet<_> = names.filter(|name| name.starts_with(&format!("{}@", self.component))).collect();
         let mut all = spaced.iter().map(String::as_str).chain([self.component]);

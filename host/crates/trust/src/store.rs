@@ -45,7 +45,8 @@ pub fn replace(from: &Path, to: &Path) -> Result<Option<PathBuf>> {
 pub fn record_digests(file: &Path) -> Result<BTreeMap<String, String>> {
     let sqlite = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     let mut query = sqlite.prepare("SELECT key, value FROM toolcrib_records")?;
-    let rows = query.query_map([], |row| Ok((row.get(0)?, Digest::of(row.get::<_, String>(1)?.as_bytes()).to_string())))?;
+    let rows =
+        query.query_map([], |row| Ok((row.get(0)?, Digest::of(row.get::<_, String>(1)?.as_bytes()).to_string())))?;
     Ok(rows.collect::<Result<_, _>>()?)
 }
 

@@ -7,10 +7,6 @@ use super::{Call, Conversation, Dialect, Ending, Offer, Outcome, Said, Tokens, u
 /// Thinking counts towards this too. Much more would need streaming.
 const MAX_TOKENS: u32 = 16_000;
 
-/// The API refuses the whole request for an image of another type, or a larger one.
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-const LARGEST_IMAGE: usize = 5_000_000;
-
 pub struct Messages;
 
 impl Dialect for Messages {
@@ -20,10 +16,19 @@ impl Dialect for Messages {
 
     fn request(&self, Conversation { model, system, offers, history, .. }: &Conversation, must_answer: bool) -> Value {
         let mut request = json!({"model": model, "max_tokens": MAX_TOKENS, "system": system, "messages": history});
+        // Caches up to the last message, so that each turn pays in full only for what it adds.
+        if let Some(last) = request["messages"].as_array_mut().and_then(|messages| messages.last_mut()) {
+            if let Some(question) = last["content"].as_str() {
+                last["content"] = json!([text(question)]);
+            }
+            mark_for_cache(&mut last["content"]);
+        }
         if !offers.is_empty() {
             let tool = |Offer { name, description, schema }: &Offer| json!({"name": name, "description": description, "input_schema": schema});
             // The tools stay on the last turn, because the signatures of earlier thinking cover them.
             request["tools"] = offers.iter().map(tool).collect();
+            // The next question starts with the same tools.
+            mark_for_cache(&mut request["tools"]);
             if must_answer {
                 request["tool_choice"] = json!({"type": "none"});
             }
@@ -48,6 +53,10 @@ impl Dialect for Messages {
         Some((said, vec![json!({"role": "assistant", "content": blocks})]))
     }
 
+    fn image_type(&self) -> &'static str {
+        "image"
+    }
+
     /// One message, with the results ahead of any text.
     fn report(&self, results: &[(&Call, &Outcome)], remark: Option<&str>) -> Vec<Value> {
         let results = results.iter().map(|(call, outcome)| {
@@ -57,12 +66,18 @@ impl Dialect for Messages {
     }
 }
 
+fn mark_for_cache(blocks: &mut Value) {
+    if let Some(last) = blocks.as_array_mut().and_then(|blocks| blocks.last_mut()) {
+        last["cache_control"] = json!({"type": "ephemeral"});
+    }
+}
+
 fn content(outcome: &Outcome) -> Value {
     if outcome.media.is_empty() {
         return outcome.text.as_str().into();
     }
-    let media = outcome.media.iter().map(|(mime_type, base64)| {
-        if IMAGE_TYPES.contains(&mime_type.as_str()) && base64.len() <= LARGEST_IMAGE && !outcome.is_error {
+    let media = outcome.media.iter().map(|media @ (mime_type, base64)| {
+        if outcome.shows(media) {
             json!({"type": "image", "source": {"type": "base64", "media_type": mime_type, "data": base64}})
         } else {
             text(&unseen(mime_type))

@@ -13,7 +13,7 @@ impl Dialect for Chat {
 
     /// No token limit is sent: its name differs from model to model.
     fn request(&self, conversation: &Conversation, must_answer: bool) -> Value {
-        let Conversation { model, system, offers, temperature, history } = conversation;
+        let Conversation { model, system, offers, temperature, history, .. } = conversation;
         let messages = [json!({"role": "system", "content": system})].into_iter().chain(history.iter().cloned());
         let mut request = json!({"model": model, "messages": messages.collect::<Value>()});
         // Ollama ignores `tool_choice`, so the way to forbid calls is to offer no tools.
@@ -53,7 +53,18 @@ impl Dialect for Chat {
 
     fn report(&self, results: &[(&Call, &Outcome)], remark: Option<&str>) -> Vec<Value> {
         let result = |(call, outcome): &(&Call, &Outcome)| json!({"role": "tool", "tool_call_id": call.id, "content": outcome.as_text()});
-        results.iter().map(result).chain(remark.map(from_user)).collect()
+        // A tool's message holds only text here, so its images follow as the user's.
+        let images = results.iter().flat_map(|(call, outcome)| outcome.images().map(move |url| (call, url))).map(
+            |(call, url)| {
+                let label = self.text_part(&format!("This image is from the call {} to {}.", call.id, call.name));
+                json!({"role": "user", "content": [label, {"type": self.image_type(), "image_url": {"url": url}}]})
+            },
+        );
+        results.iter().map(result).chain(images).chain(remark.map(from_user)).collect()
+    }
+
+    fn image_type(&self) -> &'static str {
+        "image_url"
     }
 }
 

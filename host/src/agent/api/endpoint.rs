@@ -70,14 +70,12 @@ impl<'a> Endpoint<'a> {
 
     async fn attempt(&self, path: &str, body: &Value) -> Result<Value, ApiError> {
         let request = self.http.post(join(&self.settings.base_url, path)).timeout(ANSWER_TIMEOUT).json(body);
-        let request = match (self.settings.provider, &self.settings.key) {
-            (Provider::Anthropic, key) => {
-                key.iter().fold(request.header("anthropic-version", "2023-06-01"), |request, key| {
-                    request.header("x-api-key", key)
-                })
-            }
-            (_, Some(key)) => request.bearer_auth(key),
-            (_, None) => request,
+        let is_anthropic = self.settings.provider == Provider::Anthropic;
+        let request = if is_anthropic { request.header("anthropic-version", "2023-06-01") } else { request };
+        let request = match &self.settings.key {
+            Some(key) if is_anthropic && !self.settings.is_auth_token => request.header("x-api-key", key),
+            Some(key) => request.bearer_auth(key),
+            None => request,
         };
         let response = request.send().await?;
         let (status, headers) = (response.status(), response.headers().clone());

@@ -31,7 +31,7 @@ impl Dialect for Responses {
     }
 
     fn request(&self, conversation: &Conversation, must_answer: bool) -> Value {
-        let Conversation { model, system, offers, temperature, history } = conversation;
+        let Conversation { model, system, offers, temperature, history, .. } = conversation;
         let mut request = json!({"model": model, "instructions": system, "input": history, "store": false});
         if reasons(model) {
             // With nothing stored, reasoning can only be replayed in full.
@@ -70,8 +70,21 @@ impl Dialect for Responses {
     }
 
     fn report(&self, results: &[(&Call, &Outcome)], remark: Option<&str>) -> Vec<Value> {
-        let result = |(call, outcome): &(&Call, &Outcome)| json!({"type": "function_call_output", "call_id": call.id, "output": outcome.as_text()});
+        let result = |(call, outcome): &(&Call, &Outcome)| {
+            let mut parts = vec![self.text_part(&outcome.as_text())];
+            parts.extend(outcome.images().map(|url| json!({"type": self.image_type(), "image_url": url})));
+            let output = if parts.len() > 1 { Value::from(parts) } else { outcome.as_text().into() };
+            json!({"type": "function_call_output", "call_id": call.id, "output": output})
+        };
         results.iter().map(result).chain(remark.map(from_user)).collect()
+    }
+
+    fn text_part(&self, text: &str) -> Value {
+        json!({"type": "input_text", "text": text})
+    }
+
+    fn image_type(&self) -> &'static str {
+        "input_image"
     }
 }
 

@@ -33,7 +33,7 @@ async fn the_answer_goes_to_stdout_and_the_steps_to_stderr() {
         assert_has!(run.stderr, r#"Calling calculate expression="3^40""#, "2 turns: 200 tokens in, 40 out");
         assert_eq!(run.ok(), "Large.\n");
         assert_has!(model.results()[0], "12157665459056928801");
-        assert_has!(model.requests()[0].to_string(), "What is it?", "search_documents", "fresh sandbox");
+        assert_has!(model.requests()[0].to_string(), "What is it?", "search_documents", "report a denial");
         assert_eq!(model.requests().len(), 2, "{api:?}");
     }
 }
@@ -140,13 +140,44 @@ async fn a_call_that_the_token_limit_cut_off_is_not_run() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn an_image_is_shown_or_described_as_the_api_allows() {
+async fn a_chart_needs_no_approval_and_is_shown_to_every_model_that_takes_images() {
+    let (home, chart) = (Home::new(), call("draw_chart", json!({"kind": "line", "series": [{"values": [1, 2]}]})));
+    for api in Api::HOSTED {
+        let model = Model::start(api, [chart.clone(), Turn::Say("Drawn.")]).await;
+        run(model.ask(&home, &[])).ok();
+        assert_has!(model.requests()[1].to_string(), "image/png", "iVBORw0KGgo");
+    }
+    let model = Model::start(Api::Chat, [chart.clone(), chart, Turn::Say("Drawn.")]).await;
+    assert_has!(run(model.ask(&home, &["--model", "blind"])).stderr, "takes no images", "Finished");
+    let requests = model.requests();
+    assert_eq!((requests.len(), requests[3].to_string().matches("cannot be shown to you").count()), (4, 2));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_tools_and_the_conversation_are_cached_and_a_gateways_token_is_taken() {
+    let model = Model::start(Api::Anthropic, [call("calculate", json!({"expression": "1"})), Turn::Say("1")]).await;
     let home = Home::new();
-    for (api, expected) in [(Api::Anthropic, r#""media_type":"image/png""#), (Api::Chat, "image/png content")] {
-        let chart = call("draw_chart", json!({"kind": "line", "series": [{"values": [1, 2]}]}));
-        let model = Model::start(api, [chart, Turn::Say("Drawn.")]).await;
-        run(model.ask(&home, &["--yes"])).ok();
-        assert_has!(model.results()[0], expected);
+    let mut command = model.ask(&home, &[]);
+    command.env_remove("ANTHROPIC_API_KEY").env("ANTHROPIC_AUTH_TOKEN", api::KEY);
+    run(command).ok();
+    let is_marked =
+        |blocks: &serde_json::Value| blocks.as_array().unwrap().last().unwrap()["cache_control"]["type"] == "ephemeral";
+    for request in model.requests() {
+        assert!(
+            is_marked(&request["tools"])
+                && is_marked(&request["messages"].as_array().unwrap().last().unwrap()["content"])
+        );
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_context_that_has_cut_the_request_is_reported() {
+    let home = Home::new();
+    for (read, is_cut) in [(4096, true), (7000, false)] {
+        let answer = json!({"choices": [{"message": {"role": "assistant", "content": "Yes."}}], "usage": {"prompt_tokens": read}});
+        let model = Model::start(Api::Local, [Turn::Raw(200, None, answer)]).await;
+        let stderr = run(model.ask(&home, &[])).stderr;
+        assert_eq!(stderr.contains("OLLAMA_CONTEXT_LENGTH"), is_cut, "{stderr}");
     }
 }
 

@@ -23,9 +23,10 @@ macro_rules! require {
 
 pub fn check(api: Api, headers: &HeaderMap, request: &Value, earlier: &[Exchange]) -> Verdict {
     let header = |name| headers.get(name).map(|value| value.to_str().unwrap());
+    let bearer = header("authorization").and_then(|value| value.strip_prefix("Bearer "));
     let key = match api {
-        Api::Anthropic => header("x-api-key"),
-        Api::Chat | Api::Responses => header("authorization").and_then(|value| value.strip_prefix("Bearer ")),
+        Api::Anthropic => header("x-api-key").xor(bearer),
+        Api::Chat | Api::Responses => bearer,
         Api::Local => Some(KEY),
     };
     if key != Some(KEY) {
@@ -73,6 +74,22 @@ fn tools<'a>(tools: impl Iterator<Item = (&'a Value, &'a Value)>) -> Verdict {
     Ok(())
 }
 
+/// The messages as a signature covers them: a string is one text block, and cache marks may move.
+fn as_signed(request: &Value) -> Vec<Value> {
+    let mut messages = items(&request["messages"]).to_vec();
+    for content in messages.iter_mut().map(|message| &mut message["content"]) {
+        if content.is_string() {
+            *content = json!([{"type": "text", "text": content}]);
+        }
+        content
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .for_each(|block| _ = block.as_object_mut().unwrap().remove("cache_control"));
+    }
+    messages
+}
+
 fn anthropic(request: &Value, earlier: &[Exchange]) -> Verdict {
     only(request, "model max_tokens system messages tools tool_choice")?;
     require!(request["max_tokens"].is_u64(), "max_tokens: field required");
@@ -83,7 +100,9 @@ fn anthropic(request: &Value, earlier: &[Exchange]) -> Verdict {
     );
     tools(items(&request["tools"]).iter().map(|tool| (&tool["name"], &tool["input_schema"])))?;
 
-    let messages = items(&request["messages"]);
+    require!(request.to_string().matches("\"cache_control\"").count() <= 4, "a maximum of 4 blocks with cache_control");
+
+    let messages = &as_signed(request);
     require!(messages.len() % 2 == 1, "the conversation must end with a user message");
     for (at, message) in messages.iter().enumerate() {
         require!(message["role"] == ["user", "assistant"][at % 2], "messages.{at}: roles must alternate");
@@ -102,8 +121,7 @@ fn anthropic(request: &Value, earlier: &[Exchange]) -> Verdict {
         }
     }
     if let Some(Exchange { request: before, response }) = earlier.last() {
-        let replayed =
-            [items(&before["messages"]), &[json!({"role": "assistant", "content": response["content"]})]].concat();
+        let replayed = [as_signed(before), vec![json!({"role": "assistant", "content": response["content"]})]].concat();
         let is_same = before["system"] == request["system"] && before["tools"] == request["tools"];
         require!(is_same && messages.starts_with(&replayed), "the thinking block is bound to a different conversation");
     }
@@ -132,6 +150,8 @@ fn chat(api: Api, request: &Value) -> Verdict {
             continue;
         }
         require!(open.is_empty(), "tool calls must be followed by tool messages");
+        let has_image = items(&message["content"]).iter().any(|part| part["type"] == "image_url");
+        require!(!has_image || model != "blind", "image_url is only supported by certain models.");
         for call in items(&message["tool_calls"]) {
             let arguments = call["function"]["arguments"].as_str();
             require!(call["id"].is_string() && call["type"] == "function" && arguments.is_some(), "invalid tool call");

@@ -28,7 +28,8 @@ async fn a_flood_of_slow_calls_leaves_places_for_others() {
     assert_eq!((refused.status().as_u16(), &refused.headers()["retry-after"]), (429, &"1".parse().unwrap()));
     stall.holds(3).await;
 
-    let answer = service.call("unruly__count", json!({})).bearer_auth(&other).send().await.unwrap().text().await.unwrap();
+    let answer =
+        service.call("unruly__count", json!({})).bearer_auth(&other).send().await.unwrap().text().await.unwrap();
     assert!(answer.contains(r#""result":"1""#), "{answer}");
     waiting.push(call(&other));
     stall.holds(4).await;

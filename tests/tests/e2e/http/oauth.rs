@@ -8,7 +8,9 @@ use super::{discover, refused, status, token};
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 
 fn table(issuer: &str, scope: &str) -> String {
-    format!("[oauth]\nissuer = '{issuer}'\nresource = 'https://mcp.example.test/mcp'\n[[oauth.scopes]]\nname = 'use'\n{scope}")
+    format!(
+        "[oauth]\nissuer = '{issuer}'\nresource = 'https://mcp.example.test/mcp'\n[[oauth.scopes]]\nname = 'use'\n{scope}"
+    )
 }
 
 #[tokio::test]
@@ -35,7 +37,10 @@ async fn a_client_is_told_where_to_sign_in_and_a_provider_that_is_down_admits_no
     let expected = format!(r#"resource_metadata="https://mcp.example.test{METADATA}/mcp", scope="use""#);
     assert_has!(challenged.headers()["www-authenticate"].to_str().unwrap(), &expected);
     let metadata: Value = service.get(&format!("{METADATA}/mcp")).send().await.unwrap().json().await.unwrap();
-    assert_eq!((&metadata["resource"], &metadata["authorization_servers"]), (&json!("https://mcp.example.test/mcp"), &json!([provider.url])));
+    assert_eq!(
+        (&metadata["resource"], &metadata["authorization_servers"]),
+        (&json!("https://mcp.example.test/mcp"), &json!([provider.url]))
+    );
 
     assert_has!(refused(discover(&service).bearer_auth("not.a.jwt"), 401).await, "not a JWT");
     // Its header is {"alg":"RS256"}.

@@ -10,14 +10,25 @@ use super::{Stall, discover, in_session, initialize, refused, session_of, status
 /// The text of the reply to a request of protocol version 2026-07-28.
 async fn ask(service: &Service, token: &str, method: &str, params: Value) -> String {
     let name = params["name"].as_str().or(params["uri"].as_str()).unwrap_or_default().to_owned();
-    service.request(method, params).header("mcp-name", name).bearer_auth(token).send().await.unwrap().text().await.unwrap()
+    service
+        .request(method, params)
+        .header("mcp-name", name)
+        .bearer_auth(token)
+        .send()
+        .await
+        .unwrap()
+        .text()
+        .await
+        .unwrap()
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_token_cannot_use_or_learn_of_the_tools_that_it_was_not_given() {
     let home = Home::new();
-    home.drop_in("notes").configure(&format!("{PATIENT_PYTHON}[components.notes]\ndatabase = true\n[components.gone]\ndatabase = true"));
-    let (whole, part) = (token(&home, "whole"), token(&home, "part --tools calc* --tools run_python --tools search_documents"));
+    home.drop_in("notes")
+        .configure(&format!("{PATIENT_PYTHON}[components.notes]\ndatabase = true\n[components.gone]\ndatabase = true"));
+    let (whole, part) =
+        (token(&home, "whole"), token(&home, "part --tools calc* --tools run_python --tools search_documents"));
     let service = Service::start(&home).await;
     let probes = [
         ("tools/call", json!({"name": "read_fil"}), "read_file"),
@@ -28,7 +39,10 @@ async fn a_token_cannot_use_or_learn_of_the_tools_that_it_was_not_given() {
         ("resources/templates/list", json!({}), "uriTemplate"),
         ("resources/read", json!({"uri": "notes://index"}), "contents"),
     ];
-    eventually("the drop-in is served", async || ask(&service, &whole, "prompts/list", json!({})).await.contains("notes__")).await;
+    eventually("the drop-in is served", async || {
+        ask(&service, &whole, "prompts/list", json!({})).await.contains("notes__")
+    })
+    .await;
     for (method, params, telling) in probes {
         assert_has!(ask(&service, &whole, method, params.clone()).await, telling);
         let answer = ask(&service, &part, method, params).await;
@@ -53,9 +67,13 @@ async fn a_read_only_token_changes_nothing_while_others_do() {
     home.drop_in("unruly").configure(PATIENT_PYTHON).write("a.txt", "old");
     let (writer, reader) = (token(&home, "writer"), token(&home, "reader --read-only"));
     let service = Service::start(&home).await;
-    let (writer, reader) = (service.connect(Era::New, Some(&writer)).await, service.connect(Era::Old, Some(&reader)).await);
+    let (writer, reader) =
+        (service.connect(Era::New, Some(&writer)).await, service.connect(Era::Old, Some(&reader)).await);
     let names = reader.tool_names().await;
-    assert!(names.contains(&"read_file".into()) && !names.iter().any(|name| ["write_file", "add_document", "unruly__http"].contains(&&**name)));
+    assert!(
+        names.contains(&"read_file".into())
+            && !names.iter().any(|name| ["write_file", "add_document", "unruly__http"].contains(&&**name))
+    );
     reader.python_error("open('a.txt', 'w').write('new')").await;
     reader.python_error("tools.write_file('a.txt', 'new')").await;
     assert_eq!(home.read("a.txt"), "old");
@@ -68,9 +86,14 @@ async fn people_have_their_own_documents_and_folders() {
     let home = Home::new();
     let common = home.write(home.user().join("common/secret.txt"), "the firm's");
     home.configure(&format!("[components.files]\nwrite = ['$workspace', '{}']", common.parent().unwrap().display()));
-    let tokens = ["ada --space ada --workspace people/ada", "bob --space bob --workspace people/bob", "all"].map(|it| token(&home, it));
+    let tokens = ["ada --space ada --workspace people/ada", "bob --space bob --workspace people/bob", "all"]
+        .map(|it| token(&home, it));
     let service = Service::start(&home).await;
-    let [ada, bob, all] = futures::future::join_all(tokens.iter().map(|it| service.connect(Era::Old, Some(it)))).await.try_into().ok().unwrap();
+    let [ada, bob, all] = futures::future::join_all(tokens.iter().map(|it| service.connect(Era::Old, Some(it))))
+        .await
+        .try_into()
+        .ok()
+        .unwrap();
 
     let id = ada.ok("add_document", json!({"content": "The zeppelin leaves at noon."})).await["id"].take();
     assert_has!(ada.call("search_documents", json!({"query": "zeppelin"})).await.text, "noon");
@@ -92,8 +115,12 @@ async fn people_have_their_own_documents_and_folders() {
         assert_has!(bob.error("read_file", json!({"path": path})).await, "Denied");
     }
     assert_has!(all.call("read_file", json!({"path": common})).await.text, "the firm's");
-    let told = json!(*bob.mcp.peer_info().unwrap()).to_string() + &json!(bob.mcp.list_all_tools().await.unwrap()).to_string();
-    assert!(told.contains("people/bob") && !told.contains("/common") && !told.contains(".toolcrib/workspace"), "{told}");
+    let told =
+        json!(*bob.mcp.peer_info().unwrap()).to_string() + &json!(bob.mcp.list_all_tools().await.unwrap()).to_string();
+    assert!(
+        told.contains("people/bob") && !told.contains("/common") && !told.contains(".toolcrib/workspace"),
+        "{told}"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -103,7 +130,10 @@ async fn a_principal_hears_only_of_changes_to_what_it_sees() {
     let service = Service::start(&home).await;
     let (whole, part) = (service.connect(Era::Old, Some(&whole)).await, service.connect(Era::Old, Some(&part)).await);
     home.drop_in("unruly");
-    eventually("the first hears", async || !whole.notices().is_empty() && whole.tool_names().await.contains(&"unruly__env".into())).await;
+    eventually("the first hears", async || {
+        !whole.notices().is_empty() && whole.tool_names().await.contains(&"unruly__env".into())
+    })
+    .await;
     assert!(part.notices().is_empty());
     home.drop_in("hello");
     eventually("the second hears", async || !part.notices().is_empty()).await;
@@ -138,10 +168,13 @@ async fn a_token_expires_with_its_streams() {
 #[test]
 fn limits_are_checked_listed_and_kept_from_an_earlier_release() {
     let home = Home::new();
-    let version = || serde_json::from_str::<Value>(&home.read(home.root().join("data/tokens.json"))).unwrap()["version"].take();
+    let version =
+        || serde_json::from_str::<Value>(&home.read(home.root().join("data/tokens.json"))).unwrap()["version"].take();
     token(&home, "plain");
     assert_eq!(version(), 1);
-    for wrong in [["--space", "../a"], ["--tools", "a["], ["--expires", "2001-01-01"], ["--workspace", "~/.toolcrib/data"]] {
+    for wrong in
+        [["--space", "../a"], ["--tools", "a["], ["--expires", "2001-01-01"], ["--workspace", "~/.toolcrib/data"]]
+    {
         home.run(&[&["token", "create", "wrong"], &wrong[..]].concat()).failed(2);
     }
     assert_has!(home.run(&["token", "create", "typo", "--tools", "calculat", "--read-only"]).stderr, "calculate");

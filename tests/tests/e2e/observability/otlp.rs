@@ -57,6 +57,10 @@ async fn traces_logs_and_metrics_arrive_by_either_protocol() {
         let whole =
             |got: &Decoded| counted(got) == series && [got.spans.len(), calls_logged(got), timed(got) as _] == [3; 3];
         let got = collector.once("all three signals arrive", whole).await;
+        assert!(got.metrics.iter().any(|metric| metric.name == "mcp.server.operation.duration"));
+        let conventional =
+            ["gen_ai.operation.name", "network.transport"].map(|key| attribute(&got.spans[0].attributes, key));
+        assert_eq!(conventional, ["execute_tool", "tcp"]);
 
         let span = |tool: &str| got.spans.iter().find(|span| span.name == format!("tools/call {tool}")).unwrap();
         let (outer, inner, failed) = (span("unruly__relay"), span("unruly__report"), span("unruly__echo"));

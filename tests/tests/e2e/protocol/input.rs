@@ -39,6 +39,16 @@ async fn one_function_asks_the_user_the_model_and_for_roots_in_both_eras() {
 }
 
 #[tokio::test]
+async fn a_kept_instance_asks_afresh_in_every_call() {
+    let home = with_notes(&format!("{EVERYTHING}\nkeep_instance = true"));
+    let session = Session::open(&home, Era::Old).await;
+    let (first, second) =
+        (session.client.ok("notes__sign", poem()).await, session.client.ok("notes__sign", poem()).await);
+    assert_ne!(first, second, "each has its own ticket");
+    assert_eq!(session.heard("input").len(), 2);
+}
+
+#[tokio::test]
 async fn each_kind_of_question_needs_its_own_grant() {
     for (granted, missing) in [("", "input"), (r#""input", "roots""#, "sampling"), (r#""input", "sampling""#, "roots")]
     {

@@ -9,11 +9,11 @@ use toolcrib_extract::data::{Node, Table};
 use toolcrib_sdk::Output;
 use toolcrib_sdk::schemars::{JsonSchema, Schema, SchemaGenerator};
 
-use crate::Result;
 use crate::data::page::{self, Rest};
 use crate::text::excerpt;
 use crate::tools::cursor::{self, Cursor};
 use crate::tools::{budget, join_notes, refuse_nested_piece};
+use crate::{PIECE_BYTES, Result};
 
 const NARROWER: &str = "Pass `start` and `count` to read it in parts.";
 
@@ -91,16 +91,16 @@ pub fn table(
 ) -> Result<Output> {
     let Selection { wanted, before, total } = selection;
     let columns: Vec<String> = table.columns.iter().map(|(name, _)| name.clone()).collect();
-    let header = page::size_within(&columns, budget())
+    let header = page::size_within(&columns, PIECE_BYTES.max(budget()))
         .ok_or("Its header is too long for one result. Read it without `parse`.")?;
-    let (mut end, _) = page::fitting(wanted.clone(), budget() - header, |index| table.record(index));
+    let (mut end, _) = page::fitting(wanted.clone(), budget().saturating_sub(header), |index| table.record(index));
     if end < wanted.end {
         refuse_nested_piece(NARROWER)?;
     }
     if end == wanted.start && end < wanted.end {
         // A row is never split, and one that is somewhat over a piece is better than none.
         end += 1;
-        page::size_within(&table.record(wanted.start), 4 * budget()).ok_or_else(|| {
+        page::size_within(&table.record(wanted.start), 4 * PIECE_BYTES.max(budget())).ok_or_else(|| {
             let row = before + end;
             format!("Its row {row} alone is too long for one result. Go on with start={}, or use run_python.", row + 1)
         })?;

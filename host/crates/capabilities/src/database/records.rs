@@ -29,13 +29,7 @@ impl Records {
         sqlite.create_scalar_function(c"toolcrib_journal", 4, flags, move |given| {
             let Pending { call, changes, .. } = &mut *adding.lock();
             if call.as_deref().and_then(Recorder::of).is_some() {
-                changes.push(RecordChange::new(
-                    &name,
-                    given.get(0)?,
-                    given.get(1)?,
-                    given.get(2)?,
-                    given.get(3)?,
-                ));
+                changes.push(RecordChange::new(&name, given.get(0)?, given.get(1)?, given.get(2)?, given.get(3)?));
             }
             Ok(true)
         })?;

@@ -111,7 +111,8 @@ async fn embed_once(
 ) -> anyhow::Result<Vec<Vec<f32>>> {
     let model = selection.id();
     let known = store.vectors(&model, texts).await?;
-    let missing: Vec<_> = texts.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(text, _)| text.clone()).collect();
+    let missing: Vec<_> =
+        texts.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(text, _)| text.clone()).collect();
     let mut made = Vec::new();
     if !missing.is_empty() {
         made = embedder.embed(selection, &missing, Purpose::Passage, priority).await?;

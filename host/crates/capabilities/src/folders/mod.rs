@@ -21,7 +21,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use cap_std::fs::Dir;
 use parking_lot::Mutex;
-use toolcrib_model::{Access, ComponentConfig, Form, GrantKey, disk, normalize};
+use toolcrib_model::{Access, ComponentConfig, Form, GrantKey, disk, normalize, windows_path};
 use toolcrib_sandbox::{Call, Grant, State};
 use wasmtime::component::Linker;
 
@@ -261,10 +261,11 @@ impl Folders {
 /// A host path as a guest sees it: unchanged on Unix, and `/C:/Users` for `C:\Users`.
 pub fn guest_path(path: &Path) -> String {
     let text = path.to_string_lossy();
-    if cfg!(windows) { format!("/{}", text.trim_start_matches(r"\\?\").replace('\\', "/")) } else { text.into_owned() }
+    if cfg!(windows) { windows_path::to_guest(&text) } else { text.into_owned() }
 }
 
-/// The inverse of [`guest_path`].
+/// The inverse of [`guest_path`]. A path that Windows cannot have stays as it is, and so lies in no grant.
 pub fn host_path(path: &str) -> PathBuf {
-    normalize(Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { path }))
+    let on_windows = cfg!(windows).then(|| windows_path::to_host(path)).flatten();
+    normalize(Path::new(on_windows.as_deref().unwrap_or(path)))
 }

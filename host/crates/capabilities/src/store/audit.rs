@@ -13,7 +13,8 @@ impl SharedStore {
         for page in lines.chunks(PAGE as usize) {
             let (times, records): (Vec<_>, Vec<_>) = page.iter().map(|(time, line)| (time, line)).unzip();
             // One writer at a time, so that numbers become visible in order and a reader who follows misses none.
-            within(lease.client.batch_execute(&format!("BEGIN; SELECT pg_advisory_xact_lock({})", SCHEMA_LOCK + 1))).await?;
+            within(lease.client.batch_execute(&format!("BEGIN; SELECT pg_advisory_xact_lock({})", SCHEMA_LOCK + 1)))
+                .await?;
             let sql = "INSERT INTO toolcrib_audit (digest, time, record)
                        SELECT sha256(convert_to(record, 'UTF8')), time::timestamptz, record
                        FROM unnest($1::text[], $2::text[]) AS given (time, record) ON CONFLICT DO NOTHING";

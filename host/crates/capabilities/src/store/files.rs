@@ -15,12 +15,18 @@ impl SharedStore {
     }
 
     /// Replaces a file with what `change` makes of it. Other changes to it wait their turn.
-    pub async fn change_file<T>(&self, name: &str, change: impl FnOnce(Option<String>) -> Result<(String, T)>) -> Result<T> {
+    pub async fn change_file<T>(
+        &self,
+        name: &str,
+        change: impl FnOnce(Option<String>) -> Result<(String, T)>,
+    ) -> Result<T> {
         let lease = self.lease().await?;
         within(lease.client.batch_execute("BEGIN")).await?;
-        let lock = "INSERT INTO toolcrib_files VALUES ($1) ON CONFLICT (name) DO UPDATE SET name = $1 RETURNING contents";
+        let lock =
+            "INSERT INTO toolcrib_files VALUES ($1) ON CONFLICT (name) DO UPDATE SET name = $1 RETURNING contents";
         let (contents, outcome) = change(within(lease.client.query_one(lock, &[&name])).await?.get(0))?;
-        within(lease.client.execute("UPDATE toolcrib_files SET contents = $2 WHERE name = $1", &[&name, &contents])).await?;
+        within(lease.client.execute("UPDATE toolcrib_files SET contents = $2 WHERE name = $1", &[&name, &contents]))
+            .await?;
         within(lease.client.batch_execute("COMMIT")).await?;
         self.release(lease);
         Ok(outcome)

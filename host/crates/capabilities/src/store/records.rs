@@ -98,7 +98,8 @@ impl Collection {
         let _writer = Arc::clone(&self.store.writers).acquire_owned().await?;
         let (lease, left) = (self.store.lease().await?, call.time_left().as_millis().clamp(1, i32::MAX as u128));
         // A server that freezes or vanishes keeps the lock no longer than its call could have run.
-        let begin = format!("BEGIN; SET LOCAL idle_in_transaction_session_timeout = {left}; SET LOCAL lock_timeout = {left}");
+        let begin =
+            format!("BEGIN; SET LOCAL idle_in_transaction_session_timeout = {left}; SET LOCAL lock_timeout = {left}");
         within(lease.client.batch_execute(&begin)).await?;
         let sql = "INSERT INTO toolcrib_collections VALUES ($1, 0) ON CONFLICT (name) DO UPDATE SET name = $1 RETURNING revision";
         let row = lease.client.query_one(sql, &[&self.name]).await.map_err(explain).context(UNAVAILABLE)?;
@@ -126,7 +127,8 @@ impl Collection {
                    FROM unnest($3::text[], $4::text[]) WITH ORDINALITY AS given (key, value, place)
                    ON CONFLICT (collection, key) DO UPDATE SET revision = excluded.revision, value = excluded.value";
         within(client.execute(sql, &[&self.name, &revision, &keys, &values])).await?;
-        within(client.execute("UPDATE toolcrib_collections SET revision = $2 WHERE name = $1", &[&self.name, &latest])).await?;
+        within(client.execute("UPDATE toolcrib_collections SET revision = $2 WHERE name = $1", &[&self.name, &latest]))
+            .await?;
         within(client.batch_execute("COMMIT")).await.context("it is not known whether the change was stored")?;
         self.store.release(lease);
         Ok(latest as u64)

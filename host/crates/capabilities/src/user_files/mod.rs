@@ -66,6 +66,12 @@ impl Target {
 
     /// Follows `relative` within `base`, whose own path is `base_path`. `follow` is for a link in the last place.
     pub fn within(base: &Dir, base_path: &Path, relative: &Path, follow: bool) -> io::Result<Self> {
+        if cfg!(windows) && toolcrib_model::windows_path::has_alias(&relative.to_string_lossy()) {
+            return Err(forbidden(format!(
+                "use {}: on Windows a name has no `:`, and no dot or space at its end",
+                relative.display()
+            )));
+        }
         let mut relative = Path::new(".").join(relative);
         for _ in 0..MAX_LINKS {
             let (parent, name) = match relative.parent().zip(relative.file_name()) {

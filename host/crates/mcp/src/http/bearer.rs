@@ -101,15 +101,24 @@ impl Bearer {
         let changed = self.signed_in.lock().take_if(|(admitted_by, _)| config.oauth.as_ref() != Some(admitted_by));
         changed.iter().for_each(|(_, open)| open.cancel());
         // Those from before the file is read, since one that is made meanwhile would seem to be gone.
-        let used: Vec<_> = self.in_use.lock().iter().map(|(name, (hash, _))| (Arc::clone(name), hash.clone())).collect();
+        let used: Vec<_> =
+            self.in_use.lock().iter().map(|(name, (hash, _))| (Arc::clone(name), hash.clone())).collect();
         if used.is_empty() {
             return Vec::new();
         }
         let Ok(stored) = self.files.load::<Tokens>().await else { return Vec::new() };
-        let is_stored = |name: &str, hash: &Hash| stored.as_ref().and_then(|it| it.tokens.get(name)).is_some_and(|it| it.sha256 == *hash);
-        let is_gone = |name: &Arc<str>, (hash, _): &mut (Hash, _)| !is_stored(name, hash) && used.contains(&(Arc::clone(name), hash.clone()));
+        let is_stored = |name: &str, hash: &Hash| {
+            stored.as_ref().and_then(|it| it.tokens.get(name)).is_some_and(|it| it.sha256 == *hash)
+        };
+        let is_gone = |name: &Arc<str>, (hash, _): &mut (Hash, _)| {
+            !is_stored(name, hash) && used.contains(&(Arc::clone(name), hash.clone()))
+        };
         let mut in_use = self.in_use.lock();
-        in_use.extract_if(is_gone).inspect(|(_, (_, open))| open.cancel()).map(|(name, _)| Principal::Token(name)).collect()
+        in_use
+            .extract_if(is_gone)
+            .inspect(|(_, (_, open))| open.cancel())
+            .map(|(name, _)| Principal::Token(name))
+            .collect()
     }
 
     pub fn is_required(&self) -> bool {
@@ -117,9 +126,15 @@ impl Bearer {
     }
 
     /// What the identity has open ends when `abort` fires, at the latest.
-    pub async fn check(&self, headers: &HeaderMap, config: &Config, abort: &CancellationToken) -> Result<Identity, Rejection> {
+    pub async fn check(
+        &self,
+        headers: &HeaderMap,
+        config: &Config,
+        abort: &CancellationToken,
+    ) -> Result<Identity, Rejection> {
         let offered = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let offered = offered.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+        let offered =
+            offered.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
         let hash = offered.map(|token| Hash::of(token.as_bytes()));
         if hash.is_some() && hash == self.from_environment {
             return Ok(Identity { principal: Principal::Token(VARIABLE.into()), ..Identity::default() });

@@ -28,8 +28,13 @@ use toolcrib_model::Gauge;
 const POLL_TOKENS: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// Where clients look when they find no metadata for the resource.
-const OTHER_OAUTH_PATHS: [&str; 5] =
-    ["/.well-known/oauth-authorization-server", "/.well-known/openid-configuration", "/register", "/authorize", "/token"];
+const OTHER_OAUTH_PATHS: [&str; 5] = [
+    "/.well-known/oauth-authorization-server",
+    "/.well-known/openid-configuration",
+    "/register",
+    "/authorize",
+    "/token",
+];
 
 tokio::task_local! {
     /// Of the request that rmcp is handling. rmcp makes a handler without showing it the request.
@@ -103,7 +108,8 @@ impl Endpoint {
         let (request_id, method) = (&*id, request.method.clone());
         let peer = tracing::field::display(connection(&request).peer);
         let (gone, _in_flight) = (self.shutdown.abort.child_token(), self.in_flight.token());
-        let caller = Caller { correlation, id: Arc::clone(&id), principal: Principal::Local, scope: None, gone, _in_flight };
+        let caller =
+            Caller { correlation, id: Arc::clone(&id), principal: Principal::Local, scope: None, gone, _in_flight };
         match self.admit(request, body, caller).await {
             Ok(response) => {
                 tracing::debug!(request_id, peer, status = response.status().as_u16(), "answered {method}");
@@ -111,7 +117,12 @@ impl Endpoint {
             }
             // A flood must not fill the log too.
             Err(rejection @ Rejection::TooMany(_)) => {
-                tracing::debug!(request_id, peer, status = rejection.status().as_u16(), "refused {method}: {rejection}");
+                tracing::debug!(
+                    request_id,
+                    peer,
+                    status = rejection.status().as_u16(),
+                    "refused {method}: {rejection}"
+                );
                 rejection.into_response()
             }
             Err(rejection) => {
@@ -144,7 +155,8 @@ impl Endpoint {
                 Some(table) => Ok(axum::Json(oauth::metadata(table)).into_response()),
             };
         }
-        let (identity, config) = (self.bearer.check(&request.headers, &whole, &self.shutdown.abort).await?, &whole.http);
+        let (identity, config) =
+            (self.bearer.check(&request.headers, &whole, &self.shutdown.abort).await?, &whole.http);
         let is_stream = request.method == Method::GET;
         // A session's stream is bounded by the sessions.
         let share = if is_stream { None } else { self.fairness.admit(&identity.principal, config)? };
@@ -160,7 +172,10 @@ impl Endpoint {
             body = rest;
         }
         let body = message::without_null_params(body);
-        let place = self.sessions.reserve(&request.headers, &body, &identity.principal, config.max_sessions.get() as usize).await?;
+        let place = self
+            .sessions
+            .reserve(&request.headers, &body, &identity.principal, config.max_sessions.get() as usize)
+            .await?;
 
         // hyper drops this future, or the response's body, when the client goes away.
         let held = (caller.gone.clone().drop_guard(), buffered, session, share);
@@ -187,7 +202,9 @@ impl Endpoint {
 }
 
 fn is_for_a_provider(path: &str) -> bool {
-    OTHER_OAUTH_PATHS.iter().any(|known| path.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+    OTHER_OAUTH_PATHS
+        .iter()
+        .any(|known| path.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
 }
 
 fn connection(request: &Parts) -> Connection {

@@ -46,7 +46,11 @@ impl Fairness {
         if !principals.contains_key(principal) {
             principals.retain(|_, known| known.in_flight.total() > 0 || now - known.seen < ACTIVE_FOR);
         }
-        let own = principals.entry(principal.clone()).or_insert_with(|| Allowance { in_flight: Gauge::default(), owed: 0.0, seen: now });
+        let own = principals.entry(principal.clone()).or_insert_with(|| Allowance {
+            in_flight: Gauge::default(),
+            owed: 0.0,
+            seen: now,
+        });
         let passed = (now - std::mem::replace(&mut own.seen, now)).as_secs_f64();
         if let Some(rate) = config.requests_per_second.map(u32::from).or(is_contended.then_some(CONTENDED_RATE)) {
             // One second's worth may come at once.
@@ -56,6 +60,9 @@ impl Fairness {
             }
             own.owed += 1.0;
         }
-        own.in_flight.take_one(config.max_requests.get() as usize).map(Some).ok_or(Rejection::TooMany("requests in flight"))
+        own.in_flight
+            .take_one(config.max_requests.get() as usize)
+            .map(Some)
+            .ok_or(Rejection::TooMany("requests in flight"))
     }
 }

@@ -65,7 +65,8 @@ impl Verifier {
         rules.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
         (rules.validate_nbf, rules.leeway) = (true, CLOCK_SKEW_SECONDS);
         let attempts = keys.matching(&header).map(|key| jsonwebtoken::decode::<Claims>(token, key, &rules));
-        let mut attempts = attempts.filter(|attempt| !attempt.as_ref().is_err_and(|it| *it.kind() == ErrorKind::InvalidSignature));
+        let mut attempts =
+            attempts.filter(|attempt| !attempt.as_ref().is_err_and(|it| *it.kind() == ErrorKind::InvalidSignature));
         let decoded = attempts.next().ok_or_else(|| invalid("none of the issuer's keys signed it"))?;
         let Claims { sub, exp, scope, scp } = decoded.map_err(|error| invalid(explain(error.kind())))?.claims;
 
@@ -81,7 +82,9 @@ impl Verifier {
 
     /// `None` if the provider cannot be reached, and no keys are at hand that are recent enough.
     async fn keys_for(&self, header: &Header, oauth: &OauthConfig, config: &Config) -> Option<Arc<Keys>> {
-        let younger_than = |age| self.keys.lock().clone().filter(|keys| keys.issuer == oauth.issuer.text && keys.fetched.elapsed() < age);
+        let younger_than = |age| {
+            self.keys.lock().clone().filter(|keys| keys.issuer == oauth.issuer.text && keys.fetched.elapsed() < age)
+        };
         let with_key = |age| younger_than(age).filter(|keys| keys.matching(header).next().is_some());
         if let Some(keys) = with_key(KEYS_FRESH_FOR) {
             return Some(keys);
@@ -121,7 +124,8 @@ fn explain(error: &ErrorKind) -> &'static str {
 }
 
 async fn fetch_keys(issuer: &SecureUrl, config: &Config) -> Result<Keys> {
-    let proxy = config.network.proxy.as_ref().filter(|_| !is_loopback(&issuer.url)).map(reqwest::Proxy::all).transpose()?;
+    let proxy =
+        config.network.proxy.as_ref().filter(|_| !is_loopback(&issuer.url)).map(reqwest::Proxy::all).transpose()?;
     let proxy = proxy.map(|proxy| proxy.no_proxy(reqwest::NoProxy::from_string(&config.network.no_proxy.join(","))));
     let client = Network::new(config)?.build(|builder| {
         let builder = builder.timeout(FETCH_TIMEOUT).redirect(reqwest::redirect::Policy::none()).no_proxy();
@@ -134,17 +138,27 @@ async fn fetch_keys(issuer: &SecureUrl, config: &Config) -> Result<Keys> {
 
     let (origin, path) = (issuer.url.origin().ascii_serialization(), issuer.url.path().trim_end_matches('/'));
     let metadata = match get(format!("{origin}{path}/.well-known/openid-configuration")).await {
-        Err(error) if error.is_status() || error.is_decode() => get(format!("{origin}/.well-known/oauth-authorization-server{path}")).await?,
+        Err(error) if error.is_status() || error.is_decode() => {
+            get(format!("{origin}/.well-known/oauth-authorization-server{path}")).await?
+        }
         found => found?,
     };
-    ensure!(metadata["issuer"] == issuer.text, "its metadata spells the issuer as {}, and so must the config", metadata["issuer"]);
+    ensure!(
+        metadata["issuer"] == issuer.text,
+        "its metadata spells the issuer as {}, and so must the config",
+        metadata["issuer"]
+    );
     let location = metadata["jwks_uri"].as_str().context("its metadata has no `jwks_uri`")?;
     let set = get(SecureUrl::try_from(location.to_owned()).map_err(anyhow::Error::msg)?.text).await?;
 
     // A set may hold kinds of key that are unknown here. A symmetric one is no secret once it has been published.
     let usable = set["keys"].as_array().into_iter().flatten().filter_map(|key| {
-        let key = Jwk::deserialize(key).ok().filter(|key| key.common.public_key_use != Some(PublicKeyUse::Encryption))?;
-        Some((key.common.key_id.clone(), DecodingKey::from_jwk(&key).ok().filter(|key| key.family() != AlgorithmFamily::Hmac)?))
+        let key =
+            Jwk::deserialize(key).ok().filter(|key| key.common.public_key_use != Some(PublicKeyUse::Encryption))?;
+        Some((
+            key.common.key_id.clone(),
+            DecodingKey::from_jwk(&key).ok().filter(|key| key.family() != AlgorithmFamily::Hmac)?,
+        ))
     });
     Ok(Keys { issuer: issuer.text.clone(), all: usable.collect(), fetched: Instant::now() })
 }
@@ -166,6 +180,7 @@ pub fn metadata(oauth: &OauthConfig) -> Value {
 
 /// What `WWW-Authenticate` says besides the error.
 pub fn challenge(oauth: &OauthConfig) -> String {
-    let (origin, path) = (oauth.resource.url.origin().ascii_serialization(), oauth.resource.url.path().trim_end_matches('/'));
+    let (origin, path) =
+        (oauth.resource.url.origin().ascii_serialization(), oauth.resource.url.path().trim_end_matches('/'));
     format!(r#", resource_metadata="{origin}{METADATA_PATH}{path}", scope="{}""#, scope_names(oauth).join(" "))
 }

@@ -80,7 +80,9 @@ impl Rejection {
             _ => None,
         };
         let mut response = (self.status(), Json(body)).into_response();
-        response.headers_mut().extend(advice.and_then(|(name, value)| Some((name, HeaderValue::try_from(value).ok()?))));
+        response
+            .headers_mut()
+            .extend(advice.and_then(|(name, value)| Some((name, HeaderValue::try_from(value).ok()?))));
         response
     }
 }

@@ -22,7 +22,12 @@ pub fn all(health: Router, endpoint: Arc<Endpoint>) -> Router {
         .allow_origin(AllowOrigin::predicate(move |origin, _| origins::is_listed(origin, &current.config().http)))
         .allow_methods([Method::GET, Method::POST, Method::DELETE])
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([HeaderName::from_static("mcp-session-id"), HeaderName::from_static(REQUEST_ID), RETRY_AFTER, WWW_AUTHENTICATE])
+        .expose_headers([
+            HeaderName::from_static("mcp-session-id"),
+            HeaderName::from_static(REQUEST_ID),
+            RETRY_AFTER,
+            WWW_AUTHENTICATE,
+        ])
         .max_age(Duration::from_secs(600));
     let routes = health.fallback(async move |request: Request| serving.respond(request).await);
     routes.layer(cors).layer(middleware::from_fn_with_state(endpoint, identify))

@@ -56,11 +56,20 @@ impl Sessions {
         // Streams are not resumed. To offer that, rmcp would keep every result of the last minute, without bound.
         running.session_config.sse_retry = None;
         running.session_config.completed_cache_ttl = Duration::ZERO;
-        Self { running: Arc::new(running), known: Mutex::default(), taken: Gauge::default(), taken_by: Mutex::default() }
+        Self {
+            running: Arc::new(running),
+            known: Mutex::default(),
+            taken: Gauge::default(),
+            taken_by: Mutex::default(),
+        }
     }
 
     /// Enters the session that the request names, if any. Another token's session is as good as unknown.
-    pub fn enter(&self, request: &HeaderMap, Identity { principal, scope, .. }: &Identity) -> Result<Option<SessionUse>, Rejection> {
+    pub fn enter(
+        &self,
+        request: &HeaderMap,
+        Identity { principal, scope, .. }: &Identity,
+    ) -> Result<Option<SessionUse>, Rejection> {
         let session = id(request).and_then(|id| self.known.lock().get(id).cloned());
         match session {
             Some(session) if (&session.principal, &session.scope) != (principal, scope) => Err(Rejection::Session),
@@ -70,7 +79,13 @@ impl Sessions {
     }
 
     /// A place for the session that this request would start, if it would.
-    pub async fn reserve(&self, request: &HeaderMap, body: &[u8], principal: &Principal, limit: usize) -> Result<Option<Place>, Rejection> {
+    pub async fn reserve(
+        &self,
+        request: &HeaderMap,
+        body: &[u8],
+        principal: &Principal,
+        limit: usize,
+    ) -> Result<Option<Place>, Rejection> {
         if id(request).is_some() || !may_be_initialize(body) {
             return Ok(None);
         }
@@ -81,7 +96,8 @@ impl Sessions {
         self.known.lock().retain(|id, _| running.contains_key(id));
         drop(running);
         if let Err(refusal) = self.take_place(principal, limit)
-            && let Some(abandoned) = self.longest_abandoned(matches!(refusal, Rejection::TooMany(_)).then_some(principal))
+            && let Some(abandoned) =
+                self.longest_abandoned(matches!(refusal, Rejection::TooMany(_)).then_some(principal))
         {
             // Closed before it is forgotten, so that it never runs without its owner on record.
             let _ = self.running.close_session(&abandoned).await;
@@ -111,7 +127,9 @@ impl Sessions {
     /// Of one principal's sessions, or of all.
     fn longest_abandoned(&self, owner: Option<&Principal>) -> Option<Arc<str>> {
         let known = self.known.lock();
-        let unused = known.iter().filter(|(_, session)| Arc::strong_count(session) == 1 && owner.is_none_or(|owner| session.principal == *owner));
+        let unused = known.iter().filter(|(_, session)| {
+            Arc::strong_count(session) == 1 && owner.is_none_or(|owner| session.principal == *owner)
+        });
         let (last_used, id) = unused.map(|(id, session)| (*session.last_used.lock(), id)).min()?;
         (last_used.elapsed() >= ABANDONED_AFTER).then(|| Arc::clone(id))
     }
@@ -128,7 +146,8 @@ mod tests {
     #[tokio::test]
     async fn on_a_full_server_only_an_abandoned_session_gives_way() {
         let sessions = Sessions::new(&HttpConfig::default());
-        let start = async || sessions.reserve(&HeaderMap::new(), br#"{"method": "initialize"}"#, &Principal::Local, 1).await;
+        let start =
+            async || sessions.reserve(&HeaderMap::new(), br#"{"method": "initialize"}"#, &Principal::Local, 1).await;
         let (id, _transport) = sessions.running.create_session().await.unwrap();
         let named = HeaderMap::from_iter([(HEADER_SESSION_ID.parse().unwrap(), id.parse().unwrap())]);
         sessions.register(&named, Identity::default(), start().await.unwrap().unwrap());

@@ -37,6 +37,9 @@ pub struct Config {
     pub exclude: Vec<String>,
     /// The same, of paths that no component may change.
     pub protect: Vec<String>,
+    /// The most characters in one tool result, for clients that are not known by name.
+    #[serde(deserialize_with = "values::page_size")]
+    pub page_size: Option<usize>,
     /// For all calls together.
     pub memory_budget: Option<Size>,
     pub journal: JournalConfig,

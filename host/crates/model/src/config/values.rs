@@ -30,6 +30,18 @@ impl fmt::Display for Timeout {
     }
 }
 
+/// Leaves room for some data beside a result's notes.
+const SMALLEST_PAGE: usize = 2000;
+
+pub fn page_size<'de, D: Deserializer<'de>>(written: D) -> Result<Option<usize>, D::Error> {
+    match usize::deserialize(written)? {
+        ..SMALLEST_PAGE => {
+            Err(serde::de::Error::custom(format!("`page_size` must be at least {SMALLEST_PAGE} characters")))
+        }
+        size => Ok(Some(size)),
+    }
+}
+
 /// A number of bytes such as `"256MiB"`.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]

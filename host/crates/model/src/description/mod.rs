@@ -1,5 +1,6 @@
 //! What a component says about itself. `docs/component-format.md` describes the format.
 
+mod extras;
 mod offers;
 mod schemes;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
+pub use self::extras::Extras;
 pub use self::offers::{Offers, PromptDescription, Resource};
 pub use self::schemes::{Schemes, scheme_of};
 use crate::{Entry, Form, GrantKey, Object, Origin, Schema, SecretConfig, Side, text};
@@ -65,6 +67,8 @@ pub struct ToolDescription {
     pub input_schema: Arc<Object>,
     pub output_schema: Option<Arc<Object>>,
     pub annotations: Option<Hints>,
+    #[serde(flatten)]
+    pub extras: Extras,
 }
 
 /// A component's own claims. Nothing is granted or trusted because of them.

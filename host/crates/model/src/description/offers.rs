@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::is_valid_name;
 use super::schemes::{Schemes, scheme_of};
+use super::{Extras, is_valid_name};
 use crate::text;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct Offers {
     pub prompts: Vec<PromptDescription>,
 }
 
-/// A resource or a template. Icons are left out: a client would fetch them, whatever the `net` grant.
+/// A resource or a template.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Resource {
@@ -30,6 +30,8 @@ pub struct Resource {
     pub description: Option<String>,
     pub mime_type: Option<String>,
     pub size: Option<u64>,
+    #[serde(flatten)]
+    pub extras: Extras,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +41,8 @@ pub struct PromptDescription {
     pub description: Option<String>,
     #[serde(default)]
     pub arguments: Vec<PromptArgument>,
+    #[serde(flatten)]
+    pub extras: Extras,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -43,14 +43,17 @@ impl Sender {
     pub async fn send(&mut self) -> Result<()> {
         let sent = || std::fs::read_to_string(self.mark()).ok()?.parse::<Timestamp>().ok()?.checked_sub(OVERLAP).ok();
         let started = || (Reader::new(&self.home), sent().unwrap_or(Timestamp::MIN));
-        let (mut reader, since) = if self.reader.is_some() { self.reader.take().expect("it was checked") } else { started() };
+        let (mut reader, since) =
+            if self.reader.is_some() { self.reader.take().expect("it was checked") } else { started() };
         let read = move || {
             let mut lines = Vec::new();
             // The time of an interrupted call is when it began, however long ago that was.
             let is_new = |record: &Record| {
-                record.outcome == super::Outcome::Interrupted || record.time.parse().is_ok_and(|time: Timestamp| time >= since)
+                record.outcome == super::Outcome::Interrupted
+                    || record.time.parse().is_ok_and(|time: Timestamp| time >= since)
             };
-            let line = |record: &Record| (record.time.to_string(), serde_json::to_string(record).expect("it is plain data"));
+            let line =
+                |record: &Record| (record.time.to_string(), serde_json::to_string(record).expect("it is plain data"));
             reader.read(|record| lines.extend(is_new(&record).then(|| line(&record)))).map(|()| (reader, lines))
         };
         let (reader, lines) = tokio::task::spawn_blocking(read).await??;
@@ -65,7 +68,10 @@ impl Sender {
         }
         self.waiting = Vec::new();
         // Losing it only means that records are sent again.
-        let _ = std::io::Write::write_all(&mut disk::private_file().write(true).truncate(true).open(self.mark())?, latest.as_bytes());
+        let _ = std::io::Write::write_all(
+            &mut disk::private_file().write(true).truncate(true).open(self.mark())?,
+            latest.as_bytes(),
+        );
         Ok(())
     }
 

@@ -44,7 +44,11 @@ pub async fn run(
     loop {
         let served = Arc::clone(&snapshots.borrow_and_update());
         let Some(alive) = runtime.upgrade() else { return };
-        let pause = match served.components.get(Home::split_data_name(&worker.name).0).filter(|it| it.grants.get::<Background>().may_run()) {
+        let pause = match served
+            .components
+            .get(Home::split_data_name(&worker.name).0)
+            .filter(|it| it.grants.get::<Background>().may_run())
+        {
             Some(component) => worker.round(&alive, component).await,
             None => {
                 worker.folders = FolderWatcher::default();

@@ -86,8 +86,10 @@ impl ConfigFollower {
         applied.read_only |= partial.read_only;
         // Any difference could be a limit that was added or one that was cut off, so only unchanged scopes stay.
         if let Some(oauth) = &mut applied.oauth {
-            let same_issuer = partial.oauth.as_ref().filter(|new| (&new.issuer, &new.audience) == (&oauth.issuer, &oauth.audience));
-            let unchanged = same_issuer.map_or(0, |new| new.scopes.iter().zip(&oauth.scopes).take_while(|(new, old)| new == old).count());
+            let same_issuer =
+                partial.oauth.as_ref().filter(|new| (&new.issuer, &new.audience) == (&oauth.issuer, &oauth.audience));
+            let unchanged = same_issuer
+                .map_or(0, |new| new.scopes.iter().zip(&oauth.scopes).take_while(|(new, old)| new == old).count());
             oauth.scopes.truncate(unchanged);
         }
         add_missing(&mut applied.exclude, partial.exclude.iter().filter(|line| !line.starts_with('!')));

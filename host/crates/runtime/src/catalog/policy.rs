@@ -53,7 +53,8 @@ impl Policy {
     /// Each fault costs the grant or the component that has it, and nothing else.
     pub(super) fn despite_faults(host: &Host, config: Config, workspace: &[PathBuf], resident: Resident) -> Self {
         let config = Arc::new(config);
-        let mut policy = Self { config: Arc::clone(&config), named_workspace: workspace.into(), resident, ..Self::default() };
+        let mut policy =
+            Self { config: Arc::clone(&config), named_workspace: workspace.into(), resident, ..Self::default() };
         let boundaries = Boundaries::new(&host.home, &config, workspace);
         for fault in &boundaries.faults {
             let error = config

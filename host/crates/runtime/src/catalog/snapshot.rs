@@ -112,12 +112,26 @@ impl Tool {
 
     /// The same tool, of a view's component.
     pub(super) fn of(&self, component: &Arc<Component>) -> Self {
-        Self { name: self.name.clone(), component: Arc::clone(component), index: self.index, schemas: Arc::clone(&self.schemas) }
+        Self {
+            name: self.name.clone(),
+            component: Arc::clone(component),
+            index: self.index,
+            schemas: Arc::clone(&self.schemas),
+        }
     }
 
     /// What its component says of it.
     pub fn described(&self) -> &ToolDescription {
         &self.component.description.tools[self.index]
+    }
+
+    /// The `_meta` that its component gave it. The page of an MCP App has the URI that clients use.
+    pub fn meta(&self) -> Object {
+        let mut meta = self.described().extras.meta().unwrap_or_default();
+        if let Some(uri) = meta.get_mut("ui").and_then(|ui| ui.get_mut("resourceUri")) {
+            *uri = uri.as_str().and_then(|own| self.component.schemes.outward(own)).into();
+        }
+        meta
     }
 
     /// These were found valid when the component was described, so an error means a damaged cache.

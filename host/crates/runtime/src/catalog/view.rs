@@ -42,12 +42,17 @@ impl Snapshot {
     fn limited_to(&self, scope: &Scope, views: &Views) -> Self {
         let host = Host { home: views.host.home.clone().in_space(scope.space.clone()), ..views.host.clone() };
         let workspace = scope.workspace.clone().map_or_else(|| views.named_workspace.clone(), |own| vec![own]);
-        let mut policy = Policy::despite_faults(&host, narrowed(&self.config, scope), &workspace, views.resident.clone());
+        let mut policy =
+            Policy::despite_faults(&host, narrowed(&self.config, scope), &workspace, views.resident.clone());
         let (config, workspace) = (Arc::clone(&policy.config), policy.workspace.clone());
         let mut view = Self { config, workspace, is_limited: !scope.tools.is_empty(), ..Self::default() };
 
         let is_named = scope.tool_filter();
-        let allowed: Vec<_> = self.tools.values().filter(|tool| is_named(&tool.name) && !(scope.read_only && only_writes(tool))).collect();
+        let allowed: Vec<_> = self
+            .tools
+            .values()
+            .filter(|tool| is_named(&tool.name) && !(scope.read_only && only_writes(tool)))
+            .collect();
         for (name, whole) in &self.components {
             let own: Vec<_> = allowed.iter().filter(|tool| tool.component.name == whole.name).collect();
             let is_visible = !own.is_empty() || (whole.description.tools.is_empty() && is_named(&format!("{name}__")));
@@ -90,7 +95,8 @@ impl Snapshot {
 /// A standard component's one tool, such as `run_python`, has other uses, and its writes are denied. A third party's
 /// could change things over the network, where the host cannot tell.
 fn only_writes(tool: &Tool) -> bool {
-    let has_other_uses = tool.component.standard && !tool.component.description.tools.iter().any(|it| it.is_read_only());
+    let has_other_uses =
+        tool.component.standard && !tool.component.description.tools.iter().any(|it| it.is_read_only());
     !tool.described().is_read_only() && !has_other_uses
 }
 
@@ -102,9 +108,16 @@ fn narrowed(config: &Config, scope: &Scope) -> Config {
         let _ = disk::create_private_folder(own);
         let is_within = |entry: &Path| {
             let entry = expand_tilde(entry).unwrap_or_else(|_| entry.into());
-            if entry.is_absolute() { normalize(&entry).starts_with(own) } else { entry.components().all(|it| it != Part::ParentDir) }
+            if entry.is_absolute() {
+                normalize(&entry).starts_with(own)
+            } else {
+                entry.components().all(|it| it != Part::ParentDir)
+            }
         };
-        config.components.values_mut().for_each(|table| table.granted.retain(|held| held.folder().is_none_or(is_within)));
+        config
+            .components
+            .values_mut()
+            .for_each(|table| table.granted.retain(|held| held.folder().is_none_or(is_within)));
     }
     config
 }

@@ -15,7 +15,12 @@ pub(super) const ROUND: &str = "background/work";
 impl Runtime {
     /// Runs one round of a component's background work now. `None` if another process is running its shared job.
     /// `data_name` is the component's name, followed by `@SPACE` for the work of a space.
-    pub async fn work(self: &Arc<Self>, data_name: &str, job: Job, mut request: Request) -> Result<Option<Plan>, Failure> {
+    pub async fn work(
+        self: &Arc<Self>,
+        data_name: &str,
+        job: Job,
+        mut request: Request,
+    ) -> Result<Option<Plan>, Failure> {
         let (name, space) = Home::split_data_name(data_name);
         request.scope = space.map(|_| Scope::of_space(space).into());
         let served = self.served_to(&request);

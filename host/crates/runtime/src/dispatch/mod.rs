@@ -6,6 +6,7 @@ mod background;
 mod changes;
 mod finish;
 mod output;
+mod page;
 mod perform;
 mod prompts;
 mod provided;
@@ -20,7 +21,7 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 use toolcrib_capabilities::journal::Journal;
-use toolcrib_model::{Cause, Content, Failure, Gauge, Home, Principal, Size, ToolOutput};
+use toolcrib_model::{Cause, Failure, Gauge, Home, Principal, Size, ToolOutput};
 use toolcrib_sandbox::{Call, Program, Request, ServerMemory, ToolCaller};
 
 use self::finish::{Ending, audited, audited_text};
@@ -119,7 +120,7 @@ impl ToolCaller for Runtime {
                     "The arguments for `{name}` are over {LARGEST_NESTED_ARGUMENTS}. Pass less, or write the data to a file."
                 )));
             }
-            let check = |tool: &Tool, output| output::check(tool, &output).map(|_| output);
+            let check = |tool: &Arc<Tool>, output| output::check(tool, &output).map(|_| output);
             self.call_tool(&name, arguments.into(), request, check).await.map(|(output, _)| output)
         })
     }
@@ -161,11 +162,14 @@ impl Runtime {
         self: &Arc<Self>,
         name: &str,
         arguments: Bytes,
-        request: Request,
+        mut request: Request,
     ) -> Result<Output, Failure> {
-        let (mut output, note) = self.call_tool(name, arguments, request, output::for_client).await?;
-        output.content.extend(note.map(Content::Text));
-        Ok(output)
+        request.page_size = request.page_size.or_else(|| self.catalog.current().config.page_size);
+        let (page_size, shape) =
+            (request.page_size, |tool: &Arc<Tool>, output| Ok((Arc::clone(tool), output::for_client(tool, output)?)));
+        let outcome = self.call_tool(name, arguments, request, shape).await;
+        let delivered = outcome.and_then(|((tool, output), note)| page::deliver(&tool, output, note, page_size));
+        delivered.map_err(|failure| page::fit_error(failure, page_size))
     }
 
     async fn call_tool<T: Send + 'static>(
@@ -173,7 +177,7 @@ impl Runtime {
         name: &str,
         text: Bytes,
         request: Request,
-        finish: fn(&Tool, ToolOutput) -> Result<T, Failure>,
+        finish: fn(&Arc<Tool>, ToolOutput) -> Result<T, Failure>,
     ) -> Result<(T, Option<String>), Failure> {
         let served = self.snapshot_for(name, &request).await?;
         let Some(tool) = served.tools.get(name) else {
@@ -227,7 +231,8 @@ impl Runtime {
             served.tools.contains_key(name) || !served.pending.iter().any(may_own)
         };
         let current = self.catalog.current();
-        let served = if settled(&current) { current } else { request.wait_for_compile(self.catalog.wait_for(settled)).await? };
+        let served =
+            if settled(&current) { current } else { request.wait_for_compile(self.catalog.wait_for(settled)).await? };
         Ok(served.seen_by(request.scope.as_ref()))
     }
 
@@ -237,7 +242,8 @@ impl Runtime {
         request: &Request,
         has: impl Fn(&Snapshot) -> bool,
     ) -> Result<Arc<Snapshot>, Failure> {
-        let served = request.wait_for_compile(self.catalog.wait_for(|served| has(served) || served.pending.is_empty())).await?;
+        let served =
+            request.wait_for_compile(self.catalog.wait_for(|served| has(served) || served.pending.is_empty())).await?;
         Ok(served.seen_by(request.scope.as_ref()))
     }
 }

@@ -6,7 +6,7 @@ use toolcrib_model::{Cause, Content, Failure, Limits, Size, ToolOutput};
 use crate::catalog::Tool;
 
 /// The JSON around one content block, near enough.
-const BLOCK_OVERHEAD: usize = 48;
+pub const BLOCK_OVERHEAD: usize = 48;
 
 /// A result that a client can be given.
 pub struct Output {
@@ -66,14 +66,19 @@ pub fn for_client(tool: &Tool, mut output: ToolOutput) -> Result<Output, Failure
 
 fn wire_size(output: &ToolOutput) -> usize {
     let blocks = output.content.iter().map(|block| match block {
-        Content::Text(text) => text.bytes().map(escaped_size).sum(),
+        Content::Text(text) => text_size(text),
         Content::Image(media) | Content::Audio(media) => media.data.len().div_ceil(3) * 4 + media.mime_type.len(),
         Content::Other(json) => json.len(),
     });
     blocks.map(|size: usize| size + BLOCK_OVERHEAD).sum::<usize>() + output.structured.as_ref().map_or(0, String::len)
 }
 
-fn escaped_size(byte: u8) -> usize {
+/// In bytes of JSON.
+pub fn text_size(text: &str) -> usize {
+    text.bytes().map(escaped_size).sum()
+}
+
+pub fn escaped_size(byte: u8) -> usize {
     match byte {
         b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
         0..0x20 => 6,

@@ -74,6 +74,7 @@ impl Runtime {
         let work = move |program: Arc<Program>, call: Arc<Call>| async move {
             let mut found: Vec<Resource> = provided::parse(&own, &program.list_resources(&call).await?)?;
             found.truncate(MAX_LISTED);
+            found.iter_mut().for_each(|resource| resource.extras.drop_remote_icons());
             Ok(found)
         };
         self.perform(task, work).await.map_err(|failure| match failure.cause {

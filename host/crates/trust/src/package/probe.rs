@@ -113,7 +113,8 @@ fn explain(failure: &Failure, denials: &[Denial]) -> String {
         .split_once("\n\n")
         .filter(|_| failure.cause != Cause::OutOfMemory)
         .map_or(&*failure.message, |it| it.1);
-    let mut lines: Vec<_> = printed.lines().filter(|line| !line.trim_start().starts_with("at ") && *line != "Its stderr:").collect();
+    let mut lines: Vec<_> =
+        printed.lines().filter(|line| !line.trim_start().starts_with("at ") && *line != "Its stderr:").collect();
     // A stack trace repeats its error.
     lines.dedup_by(|next, earlier| earlier.ends_with(*next));
     let mut explained = format!("{what}:\n| {}", text::shorten(lines.join("\n").trim(), 1500).replace('\n', "\n| "));
