@@ -20,10 +20,14 @@ lint:
 interop *checks:
     scripts/interop "$@"
 
-# Run .ci/run, and then what it leaves out; arguments go to tests/science/upstream.py
+# Run what .ci/run leaves out; arguments go to tests/science/upstream.py
 ci-full *arguments:
-    .ci/run
+    scripts/interop --slow
     scripts/test-science "$@"
+
+# Check the dependencies' licences, and look them up in RustSec's advisories
+deny *checks:
+    scripts/deny "$@"
 
 # Time a release build beside its peers
 bench *arguments:

@@ -16,7 +16,7 @@ need_apt() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2" >/dev/null
 }
 
-# need_conda NAME SPEC: installs a conda-forge package, and puts its programs on the PATH.
+# need_conda NAME SPEC...: installs conda-forge packages, and puts their programs on the PATH.
 need_conda() {
     local prefix=$TOOLS/conda-$1
     if [ ! -e "$prefix/installed" ]; then
@@ -25,7 +25,7 @@ need_conda() {
             return 1
         fi
         rm -rf "$prefix"
-        micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$2" >/dev/null
+        micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" >/dev/null
         touch "$prefix/installed"
     fi
     PATH=$prefix/bin:$PATH

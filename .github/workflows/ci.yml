@@ -73,10 +73,19 @@ jobs:
           name: science
           path: ~/toolcrib-tools/science/python-science.*
 
+  # Apart from .ci/run, because advisories need the network and change without a commit.
+  deny:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
+      - run: scripts/deny
+
   # The science build is WebAssembly, so every platform embeds the one that was tested.
   release:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: [check, full]
+    needs: [check, full, deny]
     strategy:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
@@ -87,6 +96,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install --profile minimal --target wasm32-wasip2,wasm32-wasip1 "$RUSTUP_TOOLCHAIN"
       - uses: actions/download-artifact@v5
         with:
@@ -97,3 +108,24 @@ jobs:
         with:
           name: dist-${{ matrix.os }}
           path: dist
+
+  publish:
+    needs: release
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: dist-*
+          path: platforms
+      # Each archive and bundle holds its own platform's notices.
+      - run: |
+          mkdir dist
+          mv platforms/*/toolcrib-* dist
+          python3 -B scripts/packaging/registry.py "$GITHUB_REPOSITORY" "$GITHUB_REF_NAME" dist/*.mcpb >dist/server.json
+          cat platforms/*/SHA256SUMS | grep ' toolcrib-' >dist/SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -14,15 +14,16 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import glibc
 from notices import ROOT, notices, output
 
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).absolute()
 PROGRAM = "toolcrib.exe" if sys.platform == "win32" else "toolcrib"
 NOTICES = "THIRD-PARTY-NOTICES.txt"
 
 
-def build(*arguments: str | Path, **settings: str) -> None:
-    subprocess.run(["cargo", "build", "--locked", *arguments], cwd=ROOT, env=os.environ | settings, check=True)
+def build(folder: Path, *arguments: str | Path, **settings: str) -> None:
+    subprocess.run(["cargo", "build", "--locked", *arguments], cwd=folder, env=os.environ | settings, check=True)
 
 
 def science_build(named: Path | None) -> Path:
@@ -34,11 +35,14 @@ def manifest(version: str, tools: list[dict[str, Any]]) -> dict[str, Any]:
     workspace = {
         "type": "directory",
         "title": "Workspace",
-        "description": "The folder that the tools may read and write",
+        "description": "The folder that the tools may read and write. Choose one inside your home folder, not that folder itself",
         "required": True,
     }
-    launch = {
-        "command": f"${{__dirname}}/server/{PROGRAM}",
+    program, serve = f"${{__dirname}}/server/{PROGRAM}", ["serve", "--workspace", "${user_config.workspace}"]
+    launch = {"command": program, "args": serve}
+    if sys.platform != "win32":
+        # Claude Desktop unpacks every file without its permission to run.
+        launch = {"command": "/bin/sh", "args": ["-c", 'chmod u+x "$0"; exec "$0" "$@"', program, *serve]}}/server/{PROGRAM}",
         "args": ["serve", "--workspace", "${user_config.workspace}"],
     }
     return {
@@ -70,13 +74,16 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, help="package this binary, and do not build one")
     parser.add_argument("--science", type=Path, help="what scripts/build-science made, with its licences beside it")
     options = parser.parse_args()
-    if not options.binary:
-        build("--profile=dist", "--package=toolcrib", TOOLCRIB_SCIENCE=str(science_build(options.science)))
+    platform = output("rustc", "--print", "host-tuple").strip()
     binary, guests = options.binary or TARGET / "dist" / PROGRAM, TARGET / "guests"
-    books = ["--manifest-path=components/Cargo.toml", "--package=books", "--target=wasm32-wasip2"]
-    build("--release", *books, "--target-dir", guests)
+    if not options.binary:
+        old_glibc, science_file = glibc.toolchain(platform), str(science_build(options.science))
+        build(ROOT, "--profile=dist", "--package=toolcrib", TOOLCRIB_SCIENCE=science_file, **old_glibc)
+        if old_glibc:
+            glibc.check(binary)
+    build(ROOT / "components", "--release", "--package=books", "--target=wasm32-wasip2", "--target-dir", guests)
 
-    version, platform = output(binary, "--version").split()[1], output("rustc", "--print", "host-tuple").strip()
+    version = output(binary, "--version").split()[1]
     name = f"toolcrib-{version}-{platform}"
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:

@@ -9,7 +9,7 @@ certify "$SCRATCH"
 
 # example LANGUAGE: the manual's block in that language.
 example() {
-    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/p" "$ROOT/docs/operations.md" | sed '1d; $d'
+    sed -n "/^## Several machines/q; /^\`\`\`$1\$/,/^\`\`\`\$/p" "$ROOT/docs/operations.md" | sed '1d; $d'
 }
 
 cp "$(component conformance)" "$TOOLCRIB_HOME/components/"

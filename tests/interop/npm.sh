@@ -16,10 +16,7 @@ mapfile -t packages < <(python3 -B "$HERE/servers.py" list)
 need_npm servers --ignore-scripts "${packages[@]}"
 python3 -B "$HERE/servers.py" install
 
-# Under Node these servers could call their vendors, so they get a network with nothing but loopback.
-if unshare --map-root-user --net true 2>/dev/null; then
-    need_apt ip iproute2
-    isolated() { unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"; }
+if can_isolate; then
     isolated python3 -B "$HERE/compare.py" "$TOOLS/npm-servers/node_modules" "$@"
     isolated python3 -B "$HERE/builtins_of_node.py"
 else

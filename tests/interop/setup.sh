@@ -24,6 +24,15 @@ export TOOLCRIB=${TOOLCRIB_BIN:-$TARGET/debug/toolcrib}
 mkdir -p "${TOOLCRIB_TEST_CACHE:=$TARGET/test-cache}"
 ln -s "$TOOLCRIB_TEST_CACHE" "$TOOLCRIB_HOME/cache"
 
+can_isolate() {
+    unshare --map-root-user --net true 2>/dev/null && need_apt ip iproute2
+}
+
+# isolated COMMAND...: runs it in a network with nothing but loopback, so that other people's programs cannot call home.
+isolated() {
+    unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+}
+
 free_port() {
     python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }

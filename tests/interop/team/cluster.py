@@ -31,7 +31,7 @@ def until(what, condition):
 
 def example(language):
     """The manual's block in that language."""
-    return (ROOT / "docs" / "team.md").read_text().split(f"```{language}\n")[1].split("```")[0]
+    return (ROOT / "docs" / "operations.md").read_text().split("### With Compose")[1].split(f"```{language}\n")[1].split("```")[0]
 
 
 class Postgres:
