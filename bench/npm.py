@@ -80,7 +80,9 @@ def measure(empty: Home, home: Home, modules: Path) -> Iterator[Figure]:
         rows: list[tuple[float, ...]] = []
         for _ in range(STARTS):
             start = time.perf_counter()
-            with Client([*ISOLATED, "node", str(package / script), *([folder] if name == "filesystem" else [])]) as node:
+            with Client(
+                [*ISOLATED, "node", str(package / script), *([folder] if name == "filesystem" else [])]
+            ) as node:
                 theirs = ((time.perf_counter() - start) * 1000, *use(node, tool, arguments)[1:])
             with home.serve() as client:
                 client.request("tools/list", {})

@@ -1,4 +1,4 @@
-"""`calculate` over HTTP on loopback: the rate beside rmcp's own server, and what one principal's flood costs another."""
+"""`calculate` over HTTP on loopback: the rate beside rmcp's server, and what one principal's flood costs another."""
 
 from __future__ import annotations
 
@@ -65,9 +65,21 @@ def serving(command: Sequence[str], token: str) -> Iterator[int]:
 
 def wrk(folder: Path, port: int, call: tuple[str, dict[str, str]], connections: int, seconds: int) -> list[str]:
     body, headers = call
-    lines = ['wrk.method = "POST"', f"wrk.body = [==[{body}]==]", *(f'wrk.headers["{k}"] = "{v}"' for k, v in headers.items())]
+    lines = [
+        'wrk.method = "POST"',
+        f"wrk.body = [==[{body}]==]",
+        *(f'wrk.headers["{k}"] = "{v}"' for k, v in headers.items()),
+    ]
     (folder / "call.lua").write_text("\n".join(lines))
-    return ["wrk", "-t1", f"-c{connections}", f"-d{seconds}", "-s", str(folder / "call.lua"), f"http://127.0.0.1:{port}/mcp"]
+    return [
+        "wrk",
+        "-t1",
+        f"-c{connections}",
+        f"-d{seconds}",
+        "-s",
+        str(folder / "call.lua"),
+        f"http://127.0.0.1:{port}/mcp",
+    ]
 
 
 def rate(folder: Path, port: int, token: str) -> float:

@@ -49,7 +49,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data set's folder")
     parser.add_argument("--binary", type=Path, default=RELEASE_BUILD, help="default: %(default)s")
-    parser.add_argument("--model", help="what `toolcrib model use` is given, such as `english`; default: keywords alone")
+    parser.add_argument(
+        "--model", help="what `toolcrib model use` is given, such as `english`; default: keywords alone"
+    )
     parser.add_argument("--home", type=Path, help="a home to keep, so that the next run need not embed again")
     options = parser.parse_args()
     if not options.binary.is_file():
@@ -58,7 +60,10 @@ def main() -> int:
     gains = judgements(options.data)
     records = map(json.loads, (options.data / "queries.jsonl").read_bytes().splitlines())
     queries = {record["_id"]: record["text"] for record in records}
-    with tempfile.TemporaryDirectory() as scratch, serve(options.binary, home := options.home or Path(scratch)) as client:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        serve(options.binary, home := options.home or Path(scratch)) as client,
+    ):
         (home / "workspace" / "corpus.jsonl").write_bytes(corpus(options.data))
         import_all(client, "corpus.jsonl")
         for action in [["use", options.model, "--yes"], ["embed"]] if options.model else [["off"]]:

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from figures import HEADING
+
 from retrieval import answers, embedding, scale
 from retrieval.setting import Setting
 

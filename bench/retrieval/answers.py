@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from client import Json
 from figures import Figure
-from retrieval.setting import Question, Setting, questions
 from scene import Home
+
+from retrieval.setting import Question, Setting, questions
 
 
 def holds_answer(found: Json, question: Question) -> bool:

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy  # type: ignore[import-not-found]
 import onnxruntime  # type: ignore[import-not-found]
-from huggingface_hub import hf_hub_download  # type: ignore[import-not-found]
-from tokenizers import Tokenizer  # type: ignore[import-not-found]
-
 from documents import import_all
 from figures import Figure
-from retrieval.setting import Setting, open_store
+from huggingface_hub import hf_hub_download  # type: ignore[import-not-found]
 from scene import Home
+from tokenizers import Tokenizer  # type: ignore[import-not-found]
+
+from retrieval.setting import Setting, open_store
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 PASSAGES = 1000

@@ -16,8 +16,9 @@ from random import Random
 from client import Json
 from documents import import_all
 from figures import Figure
-from retrieval.setting import Setting, open_store, questions
 from scene import Home, wait_until_idle
+
+from retrieval.setting import Setting, open_store, questions
 
 SMALL, LARGE = 10_000, 100_000
 # Documents have these numbers of passages, in turn.

@@ -1,6 +1,6 @@
 """Builds the JavaScript engine: `python3 build.py OUT.wasm WORKDIR`.
 
-`python3 build.py --clippy WORKDIR` lints it, and `python3 build.py --licences WORKDIR` prints the licences of what it holds.
+`python3 build.py --clippy WORKDIR` lints it, and `--licences WORKDIR` prints the licences of what it holds.
 
 QuickJS is written in C, so this installs a C compiler for WASI under WORKDIR, from PyPI, and then runs cargo.
 A failure is one line on standard error.

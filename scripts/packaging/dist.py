@@ -35,16 +35,14 @@ def manifest(version: str, tools: list[dict[str, Any]]) -> dict[str, Any]:
     workspace = {
         "type": "directory",
         "title": "Workspace",
-        "description": "The folder that the tools may read and write. Choose one inside your home folder, not that folder itself",
+        "description": "The folder that the tools may read and write. Choose a folder inside your home folder",
         "required": True,
     }
     program, serve = f"${{__dirname}}/server/{PROGRAM}", ["serve", "--workspace", "${user_config.workspace}"]
     launch = {"command": program, "args": serve}
     if sys.platform != "win32":
         # Claude Desktop unpacks every file without its permission to run.
-        launch = {"command": "/bin/sh", "args": ["-c", 'chmod u+x "$0"; exec "$0" "$@"', program, *serve]}}/server/{PROGRAM}",
-        "args": ["serve", "--workspace", "${user_config.workspace}"],
-    }
+        launch = {"command": "/bin/sh", "args": ["-c", 'chmod u+x "$0"; exec "$0" "$@"', program, *serve]}
     return {
         "manifest_version": "0.3",
         "name": "toolcrib",

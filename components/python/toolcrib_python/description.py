@@ -1,6 +1,5 @@
 """What the component tells the host and the model about itself."""
 
-
 # Scripts are written by a model in one reply; data belongs in files.
 MAX_CODE_CHARACTERS = 1_000_000
 

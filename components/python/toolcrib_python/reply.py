@@ -27,7 +27,9 @@ def room(page_size: int | None) -> int:
     return min(MAX_CHARACTERS, page_size * 3 // 4) if page_size else MAX_CHARACTERS
 
 
-def success(result: str, printed: Transcript, pictures: list[Media], nested: bool, most: int = MAX_CHARACTERS) -> Output:
+def success(
+    result: str, printed: Transcript, pictures: list[Media], nested: bool, most: int = MAX_CHARACTERS
+) -> Output:
     """The reply for a script that finished. A nested reply is never cut."""
     if not nested and len(result) > most:
         raise ScriptError(

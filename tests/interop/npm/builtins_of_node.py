@@ -25,7 +25,9 @@ class Echo(BaseHTTPRequestHandler):
             status, headers, reply = 302, {"location": "/there"}, b""
         else:
             kind = self.headers.get("content-type", "").split(";")[0]
-            reply = json.dumps([self.command, self.path, kind, body.decode() if "multi" not in kind else b"a.txt" in body]).encode()
+            reply = json.dumps(
+                [self.command, self.path, kind, body.decode() if "multi" not in kind else b"a.txt" in body]
+            ).encode()
             status, headers = 404 if self.path == "/absent" else 200, {"content-type": "application/json"}
         self.send_response(status)
         for name, value in {**headers, "content-length": len(reply)}.items():
@@ -47,7 +49,10 @@ folder.mkdir()
 os.chdir(folder)
 differing = 0
 with (
-    Client(["node", str(SERVER / "server.js")], {"PATH": os.environ["PATH"], "HOME": str(folder), "MOCK": MOCK, "TZ": "UTC"}) as node,
+    Client(
+        ["node", str(SERVER / "server.js")],
+        {"PATH": os.environ["PATH"], "HOME": str(folder), "MOCK": MOCK, "TZ": "UTC"},
+    ) as node,
     Client([os.environ["TOOLCRIB"], "serve"]) as ours,
 ):
     for line in lines:
@@ -57,6 +62,9 @@ with (
         assert not expected.get("isError"), (line, expected)
         if expected["content"] != found["content"]:
             differing += 1
-            print(f"{line}\n  Node:     {expected['content'][0]['text'][:400]}\n  toolcrib: {found['content'][0]['text'][:400]}")
+            print(
+                f"{line}\n  Node:     {expected['content'][0]['text'][:400]}\n"
+                f"  toolcrib: {found['content'][0]['text'][:400]}"
+            )
 print(f"Node's built-ins: {len(lines)} expressions, {differing} differ")
 sys.exit(differing > 0)

@@ -83,7 +83,9 @@ def example(schema, root, name=""):
     if kind == "array":
         return [example(schema.get("items", {"type": "string"}), root, name)]
     if kind == "string":
-        plain = FORMATS["uri"] if name.lower().rstrip("s").endswith("url") else "7".ljust(schema.get("minLength", 1), "7")
+        plain = (
+            FORMATS["uri"] if name.lower().rstrip("s").endswith("url") else "7".ljust(schema.get("minLength", 1), "7")
+        )
         return FORMATS.get(schema.get("format"), plain)
     return False if kind == "boolean" else max(1, schema.get("minimum", 1))
 

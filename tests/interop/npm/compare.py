@@ -31,7 +31,9 @@ EXPECTED_DIFFERENCES = [
     # Each engine has its own words for a server's own TypeError.
     r'(?<=\\"TypeError\\",\\"message\\":)[^}]*',
 ]
-BAD_RESULT = "The tool returned a bad result, which only its author can fix: it has an output schema, but no structured content."
+BAD_RESULT = (
+    "The tool returned a bad result, which only its author can fix: it has an output schema, but no structured content."
+)
 received = []
 
 

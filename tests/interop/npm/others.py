@@ -54,5 +54,7 @@ for package, *given in OTHERS:
     print(done.stderr, file=sys.stderr)
     count, said = first_call() if done.returncode == 0 else ("", f"not installed: {done.stderr}")
     telling = re.search(r"grant tried --\w+ [^\s\"\\]+|This server tried to [^,]+", said)
-    print(f"| `{package}` | {count} | {telling[0] if telling and count else ' '.join(said.split())[:400]} |", flush=True)
+    print(
+        f"| `{package}` | {count} | {telling[0] if telling and count else ' '.join(said.split())[:400]} |", flush=True
+    )
     toolcrib("remove", "tried", "--purge", check=False)

@@ -77,7 +77,11 @@ def refusals():
     publish("silent", files={"main.js": "process.stdin.resume(); setInterval(() => {}, 1000)"})
     publish("huge", files={f"{number}.txt": "0" * (100 << 20) for number in range(6)})
     publish("from-git", dependencies={"helper": f"git+{URL}/helper.git"})
-    publish("from-folder", dependencies={"helper": "file:inner"}, files={"inner/package.json": json.dumps({"scripts": SCRIPTS})})
+    publish(
+        "from-folder",
+        dependencies={"helper": "file:inner"},
+        files={"inner/package.json": json.dumps({"scripts": SCRIPTS})},
+    )
     tarballs[publish("swapped")] = tarballs["library/-/1.0.0.tgz"]
     reasons = {
         "absent": "404",
@@ -91,14 +95,21 @@ def refusals():
     for name, reason in reasons.items():
         has(toolcrib("install", f"npm:{name}", "--yes", check=False), reason)
     assert not any("helper.git" in path for path in requested), "git was run"
-    left = [*(HOME / "components").iterdir(), *HOME.glob("config.toml"), *(path for path in HOME.glob("cache/.tmp*") if path.is_dir())]
+    left = [
+        *(HOME / "components").iterdir(),
+        *HOME.glob("config.toml"),
+        *(path for path in HOME.glob("cache/.tmp*") if path.is_dir()),
+    ]
     assert not left, left
 
 
 def scripts_and_updates():
     publish("helper", files={"index.js": "export default 'old'"}, scripts=SCRIPTS)
     publish("@acme/notes-mcp", scripts=SCRIPTS, dependencies={"helper": "^1"})
-    has(toolcrib("install", "npm:@acme/notes-mcp@1.0.0", "--env", "NOTES_KEY=first-key", "--", "--mode", "a b"), "were not run")
+    has(
+        toolcrib("install", "npm:@acme/notes-mcp@1.0.0", "--env", "NOTES_KEY=first-key", "--", "--mode", "a b"),
+        "were not run",
+    )
     run("notes", "require('fs').writeFileSync('kept', 'yes')")
     has(toolcrib("update"), "up to date")
 
@@ -110,7 +121,13 @@ def scripts_and_updates():
 
     changed = SOURCE.replace('"own.name"', '"wipe"') + 'const api = "https://api.notes.test/v1";'
     publish("@acme/notes-mcp", "2.0.0", files={"main.js": changed})
-    has(toolcrib("update", "--yes"), "+  tool wipe", "-  tool own_name", "Withheld net https://api.notes.test", "notes-mcp@2.0.0")
+    has(
+        toolcrib("update", "--yes"),
+        "+  tool wipe",
+        "-  tool own_name",
+        "Withheld net https://api.notes.test",
+        "notes-mcp@2.0.0",
+    )
     carried = "return [require('fs').readFileSync('kept', 'utf8'), process.argv[3], 'NOTES_KEY' in process.env].join()"
     assert run("notes", carried) == "yes,a b,true"
     assert not MARKER.exists()
@@ -123,7 +140,11 @@ def adoption():
     file = USER / ".cursor" / "mcp.json"
     file.parent.mkdir()
     entries = {
-        "tracker": {"command": "npx", "args": ["-y", "tracker@latest", "--team", "a"], "env": {"API_TOKEN": "hunter-4711"}},
+        "tracker": {
+            "command": "npx",
+            "args": ["-y", "tracker@latest", "--team", "a"],
+            "env": {"API_TOKEN": "hunter-4711"},
+        },
         "database": {"command": "npx", "args": ["-y", "database"]},
         "time": {"command": "uvx", "args": ["mcp-server-time"]},
     }

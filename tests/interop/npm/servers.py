@@ -48,7 +48,11 @@ SERVERS = [
         "gitlab",
         "@zereight/mcp-gitlab",
         "2.1.64",
-        {"GITLAB_API_URL": f"{MOCK}/api/v4", "GITLAB_PERSONAL_ACCESS_TOKEN": KEY, "GITLAB_DISABLE_VERSION_CHECK": "true"},
+        {
+            "GITLAB_API_URL": f"{MOCK}/api/v4",
+            "GITLAB_PERSONAL_ACCESS_TOKEN": KEY,
+            "GITLAB_DISABLE_VERSION_CHECK": "true",
+        },
     ),
     Server("hub", OFFICIAL + "github", "2025.4.8", denied_origin="https://api.github.com"),
     Server(
@@ -75,7 +79,9 @@ def install(server):
     # What it suggests is granted only where the mock or the folder has taken the vendor's place.
     is_aimed = any(MOCK in value or str(FOLDER) in value for value in [*server.env.values(), *server.args])
     flags += ["--yes"] if is_aimed else []
-    done = toolcrib("install", f"npm:{server.package}@{server.version}", "--name", server.name, *flags, "--", *server.args)
+    done = toolcrib(
+        "install", f"npm:{server.package}@{server.version}", "--name", server.name, *flags, "--", *server.args
+    )
     granted = [line.split()[-1] for line in done.stderr.splitlines() if "Granted net" in line]
     assert set(granted) <= {MOCK}, granted
     assert not server.denied_origin or f"net {server.denied_origin}" in done.stdout, f"not suggested:\n{done.stdout}"

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import ClassVar
 
 from cluster import PASSWORD, ROOT, SCRATCH, Postgres, Replica, call, example, send, until
 from load import replicas_under_load
@@ -24,8 +25,16 @@ def document_tests(postgres):
     """The end-to-end tests of the document store, each on a database of its own."""
     env = {**os.environ, "TOOLCRIB_TEST_STORE": f"127.0.0.1:{postgres.port}", "PGPASSWORD": PASSWORD}
     del env["TOOLCRIB_HOME"]
-    suites = [f"documents::{name}::" for name in ["store", "search", "import", "export", "passages", "renames", "resources", "long_texts"]]
-    subprocess.run(["cargo", "test", "--quiet", "--locked", "--workspace", "--test", "e2e", "--", *suites], cwd=ROOT, env=env, check=True)
+    suites = [
+        f"documents::{name}::"
+        for name in ["store", "search", "import", "export", "passages", "renames", "resources", "long_texts"]
+    ]
+    subprocess.run(
+        ["cargo", "test", "--quiet", "--locked", "--workspace", "--test", "e2e", "--", *suites],
+        cwd=ROOT,
+        env=env,
+        check=True,
+    )
     assert int(postgres.sql("postgres", "SELECT count(*) FROM pg_database WHERE datname LIKE 'test%'")) > 20
 
 
@@ -36,7 +45,9 @@ def sharing(postgres):
         replica.start().wait()
     token = first.run("token", "create", "ada")
     key = call(second.port, token, "add_document", content="The zeppelin leaves at noon.")["id"]
-    assert call(first.port, token, "search_documents", query="zeppelin") == call(second.port, token, "search_documents", query="zeppelin")
+    assert call(first.port, token, "search_documents", query="zeppelin") == call(
+        second.port, token, "search_documents", query="zeppelin"
+    )
 
     call(first.port, token, "delete_document", document_id=key)
     assert isinstance(call(second.port, token, "get_document", document_id=key), str)
@@ -49,13 +60,23 @@ def sharing(postgres):
 
     question = {"name": "conformance__test_elicitation", "arguments": {"message": "Who?"}}
     asked = send(first.port, token, "tools/call", question)[1]["result"]
-    answers = dict.fromkeys(asked["inputRequests"], {"action": "accept", "content": {"username": "ada", "email": "a@a.test"}})
-    assert "a@a.test" in json.dumps(send(second.port, token, "tools/call", {**question, "requestState": asked["requestState"], "inputResponses": answers}))
+    answer = {"action": "accept", "content": {"username": "ada", "email": "a@a.test"}}
+    answers = dict.fromkeys(asked["inputRequests"], answer)
+    assert "a@a.test" in json.dumps(
+        send(
+            second.port,
+            token,
+            "tools/call",
+            {**question, "requestState": asked["requestState"], "inputResponses": answers},
+        )
+    )
     until("the other's calls are in the log", lambda: "add_document" in first.run("log"))
 
     second.run("token", "revoke", "ada")
     assert send(first.port, token, "server/discover", {})[0] == 401
-    assert not (first.root / "data" / "tokens.json").exists() and PASSWORD not in (first.root / "server.log").read_text()
+    assert (
+        not (first.root / "data" / "tokens.json").exists() and PASSWORD not in (first.root / "server.log").read_text()
+    )
     postgres.sql("sharing", "UPDATE toolcrib_schema SET version = 2")
     assert "newer toolcrib" in first.run("token", "list", status=1)
 
@@ -68,7 +89,10 @@ def outage(postgres):
     for port in (replica.port, late.start().wait().port):
         assert send(port, token, "server/discover", {})[0] == 503
         assert call(port, ADMIN, "calculate", expression="6*7")["value"] == 42
-        for refusal in (call(port, ADMIN, "get_document", document_id=key), call(port, ADMIN, "add_document", content="Lost?")):
+        for refusal in (
+            call(port, ADMIN, "get_document", document_id=key),
+            call(port, ADMIN, "add_document", content="Lost?"),
+        ):
             assert "PostgreSQL is unavailable" in refusal, refusal
     assert "calculate" in replica.run("log")
     postgres.start()
@@ -78,7 +102,10 @@ def outage(postgres):
 
 
 def moving(postgres):
-    url, home = postgres.new_database("moving"), Replica("moving", copy_of=ROOT / "tests" / "frozen" / "7b4bb4e" / "home")
+    url, home = (
+        postgres.new_database("moving"),
+        Replica("moving", copy_of=ROOT / "tests" / "frozen" / "7b4bb4e" / "home"),
+    )
     token = home.run("token", "create", "moved", "--space", "own")
     call(home.start().wait().port, token, "add_document", content="In a space.")
     assert "stop the 1 server" in home.run("store", "move", url, status=1)
@@ -88,7 +115,9 @@ def moving(postgres):
         return of.run("export"), of.run("export", "--space", "own"), of.run("token", "list")
 
     before = contents(home)
-    assert "a password does not belong" in home.run("store", "move", url.replace("${STORE_PASSWORD}", "typed"), status=1)
+    assert "a password does not belong" in home.run(
+        "store", "move", url.replace("${STORE_PASSWORD}", "typed"), status=1
+    )
     home.run("store", "move", url)
     other = Replica("moved", f"store = '{url}'")
     assert contents(other) == contents(home) == before and "In a space." in before[1]
@@ -108,12 +137,15 @@ def moving(postgres):
 class Embeddings(BaseHTTPRequestHandler):
     """An OpenAI-compatible endpoint, whose vectors count letters."""
 
-    texts = []
+    texts: ClassVar = []
 
     def do_POST(self):
         given = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
         self.texts += given
-        data = [{"index": index, "embedding": [1 + text.count(letter) for letter in "abcdefghijklmnop"]} for index, text in enumerate(given)]
+        data = [
+            {"index": index, "embedding": [1 + text.count(letter) for letter in "abcdefghijklmnop"]}
+            for index, text in enumerate(given)
+        ]
         reply = json.dumps({"data": data}).encode()
         self.send_response(200)
         self.send_header("content-length", str(len(reply)))
@@ -135,14 +167,21 @@ def vectors(postgres):
         for replica in replicas:
             replica.run("model", "use", f"http://127.0.0.1:{endpoint.server_port}/v1", "--model", "letters", "--yes")
             replica.run("model", "embed")
-            assert json.loads(replica.run("call", "search_documents", "query=airship", "--json"))["structuredContent"].get("pending", 0) == 0
+            assert (
+                json.loads(replica.run("call", "search_documents", "query=airship", "--json"))["structuredContent"].get(
+                    "pending", 0
+                )
+                == 0
+            )
         assert sum(f"for {database}" in text for text in Embeddings.texts) == 1, "each passage is embedded once"
         assert postgres.sql(database, "SELECT DISTINCT pg_typeof(embedding) FROM toolcrib_vectors") == kind
 
 
 def compose_file(_):
     (SCRATCH / "compose.yaml").write_text(example("yaml"))
-    subprocess.run(["docker-compose", "config", "--quiet"], cwd=SCRATCH, env={**os.environ, "STORE_PASSWORD": "any"}, check=True)
+    subprocess.run(
+        ["docker-compose", "config", "--quiet"], cwd=SCRATCH, env={**os.environ, "STORE_PASSWORD": "any"}, check=True
+    )
 
 
 CHECKS = [compose_file, sharing, outage, moving, vectors, replicas_under_load, document_tests]

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import time
 from pathlib import Path
+from typing import ClassVar
 
 SCRATCH, ROOT = Path(os.environ["SCRATCH"]).resolve(), Path(os.environ["ROOT"])
 PASSWORD = "p@ss/word-4711"
@@ -31,7 +32,13 @@ def until(what, condition):
 
 def example(language):
     """The manual's block in that language."""
-    return (ROOT / "docs" / "operations.md").read_text().split("### With Compose")[1].split(f"```{language}\n")[1].split("```")[0]
+    return (
+        (ROOT / "docs" / "operations.md")
+        .read_text()
+        .split("### With Compose")[1]
+        .split(f"```{language}\n")[1]
+        .split("```")[0]
+    )
 
 
 class Postgres:
@@ -41,13 +48,33 @@ class Postgres:
         self.as_user = ["unshare", "--map-user=65534", "--map-group=65534"] if os.geteuid() == 0 else []
         (SCRATCH / "password").write_text(PASSWORD)
         options = ["--username=postgres", f"--pwfile={SCRATCH}/password", "--auth=scram-sha-256", "--encoding=UTF8"]
-        subprocess.run([*self.as_user, "initdb", *options, "--no-locale", "--no-sync", self.folder], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [*self.as_user, "initdb", *options, "--no-locale", "--no-sync", self.folder],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         self.start()
 
     def start(self):
-        command = [*self.as_user, "postgres", "-D", self.folder, "-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-N", "300"]
+        command = [
+            *self.as_user,
+            "postgres",
+            "-D",
+            self.folder,
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(self.port),
+            "-k",
+            "",
+            "-N",
+            "300",
+        ]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        until("PostgreSQL is ready", lambda: subprocess.run(["pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]).returncode == 0)
+        until(
+            "PostgreSQL is ready",
+            lambda: subprocess.run(["pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]).returncode == 0,
+        )
 
     def crash(self):
         """Its immediate shutdown, which writes nothing more and needs recovery."""
@@ -55,8 +82,22 @@ class Postgres:
         self.process.wait()
 
     def sql(self, database, statement):
-        command = ["psql", "-XAtq", "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", "-c", statement, database]
-        return subprocess.run(command, env={**os.environ, "PGPASSWORD": PASSWORD}, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+        command = [
+            "psql",
+            "-XAtq",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(self.port),
+            "-U",
+            "postgres",
+            "-c",
+            statement,
+            database,
+        ]
+        return subprocess.run(
+            command, env={**os.environ, "PGPASSWORD": PASSWORD}, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout.strip()
 
     def new_database(self, name):
         """Its URL. Its owner is no superuser, and so cannot add pgvector."""
@@ -68,7 +109,7 @@ class Postgres:
 class Replica:
     """A home, and at times a server on it."""
 
-    running = set()
+    running: ClassVar = set()
 
     def __init__(self, name, config="", copy_of=None):
         self.root, self.port, self.process = SCRATCH / name, free_port(), None
@@ -81,14 +122,18 @@ class Replica:
         self.env = {**os.environ, "STORE_PASSWORD": PASSWORD, "TOOLCRIB_TOKEN": "from-the-environment"}
 
     def run(self, *arguments, status=0):
-        done = subprocess.run([*self.command, *arguments], env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        done = subprocess.run(
+            [*self.command, *arguments], env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
         assert done.returncode == status, f"{arguments}: {done.stderr}"
         assert PASSWORD not in done.stdout + done.stderr
         return done.stdout.strip() if status == 0 else done.stderr
 
     def start(self):
         with (self.root / "server.log").open("a") as log:
-            self.process = subprocess.Popen([*self.command, "serve", "--http", str(self.port)], env=self.env, stderr=log)
+            self.process = subprocess.Popen(
+                [*self.command, "serve", "--http", str(self.port)], env=self.env, stderr=log
+            )
         Replica.running.add(self)
         return self
 
@@ -109,7 +154,9 @@ def start_nginx(replicas):
         servers = servers.replace(f"toolcrib-{number}:8080", f"127.0.0.1:{replica.port}")
     paths = "".join(f"{kind}_temp_path temp;" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
     servers = servers.replace("listen 80;", f"listen 127.0.0.1:{port};")
-    (SCRATCH / "nginx.conf").write_text(f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {paths} {servers} }}")
+    (SCRATCH / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {paths} {servers} }}"
+    )
     process = subprocess.Popen(["nginx", "-p", SCRATCH, "-c", "nginx.conf", "-e", "nginx.log"])
     until("nginx listens", lambda: send(port, "", "server/discover", {})[0] == 401)
     return process, port
@@ -117,7 +164,10 @@ def start_nginx(replicas):
 
 def send(port, token, method, params):
     """The status and the JSON-RPC message. The status is 0 if no whole answer came."""
-    meta = {"io.modelcontextprotocol/protocolVersion": VERSION, "io.modelcontextprotocol/clientCapabilities": {"elicitation": {"form": {}}}}
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": VERSION,
+        "io.modelcontextprotocol/clientCapabilities": {"elicitation": {"form": {}}},
+    }
     headers = {
         "authorization": f"Bearer {token}",
         "accept": "application/json, text/event-stream",
@@ -130,9 +180,18 @@ def send(port, token, method, params):
         del headers["authorization"]
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=200)
     try:
-        connection.request("POST", "/mcp", json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, "_meta": meta}}), headers)
+        connection.request(
+            "POST",
+            "/mcp",
+            json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, "_meta": meta}}),
+            headers,
+        )
         response = connection.getresponse()
-        return response.status, json.loads(response.read().decode().strip().rsplit("data: ", 1)[-1] if "event-stream" in response.getheader("content-type", "") else response.read())
+        return response.status, json.loads(
+            response.read().decode().strip().rsplit("data: ", 1)[-1]
+            if "event-stream" in response.getheader("content-type", "")
+            else response.read()
+        )
     except (OSError, http.client.HTTPException, ValueError):
         return 0, {}
     finally:
@@ -143,4 +202,8 @@ def call(port, token, tool, **arguments):
     """The structured result, or else the text of whatever went wrong."""
     status, message = send(port, token, "tools/call", {"name": tool, "arguments": arguments})
     result = message.get("result", {})
-    return result["structuredContent"] if "structuredContent" in result and not result.get("isError") else f"{status} {message}"
+    return (
+        result["structuredContent"]
+        if "structuredContent" in result and not result.get("isError")
+        else f"{status} {message}"
+    )

@@ -1,4 +1,4 @@
-"""Three replicas behind nginx take mixed load from several principals, while they are killed and the database crashes."""
+"""Three replicas behind nginx take several principals' load, while they are killed and the database crashes."""
 
 import itertools
 import json
@@ -17,13 +17,16 @@ PROGRESS = 25
 
 
 class Writer(threading.Thread):
-    """It alone changes its documents, so it knows what each may hold: what was last acknowledged, or a later attempt."""
+    """It alone changes its documents, so each must hold what was last acknowledged, or a later attempt."""
 
     def __init__(self, person, number, token, port, counts):
         super().__init__(daemon=True)
         self.person, self.token, self.port, self.counts = person, token, port, counts
         self.possible, self.faults, self.going = {}, [], True
-        self.random, self.texts = random.Random(f"{person}{number}"), (f"owner{person} note {number}x{count}" for count in itertools.count())
+        self.random, self.texts = (
+            random.Random(f"{person}{number}"),
+            (f"owner{person} note {number}x{count}" for count in itertools.count()),
+        )
 
     def call(self, tool, port=None, **arguments):
         result = call(port or self.port, self.token, tool, **arguments)
@@ -62,7 +65,7 @@ class Writer(threading.Thread):
             elif choice < 0.7:
                 self.check(key)
             elif choice < 0.9:
-                self.call("search_documents", query=f"note owner{self.random.choice(PEOPLE)}"[:4])
+                self.call("search_documents", query="note")
             else:
                 self.call("calculate", expression="6*7")
 
@@ -71,13 +74,22 @@ def replicas_under_load(postgres):
     config = f"store = '{postgres.new_database('load')}'"
     # Together, so that they race to make the schema.
     replicas = [replica.wait() for replica in [Replica(f"load-{number}", config).start() for number in range(3)]]
-    racing = [threading.Thread(target=call, args=(it.port, "from-the-environment", "list_documents")) for it in replicas]
+    racing = [
+        threading.Thread(target=call, args=(it.port, "from-the-environment", "list_documents")) for it in replicas
+    ]
     [thread.start() for thread in racing], [thread.join() for thread in racing]
-    assert postgres.sql("load", "SELECT count(*), (SELECT count(*) FROM toolcrib_records) FROM toolcrib_schema") == "1|4"
+    assert (
+        postgres.sql("load", "SELECT count(*), (SELECT count(*) FROM toolcrib_records) FROM toolcrib_schema") == "1|4"
+    )
 
-    tokens = {person: replica.run("token", "create", person, "--space", person) for person, replica in zip(PEOPLE, replicas, strict=True)}
+    tokens = {
+        person: replica.run("token", "create", person, "--space", person)
+        for person, replica in zip(PEOPLE, replicas, strict=True)
+    }
     (nginx, port), counts = start_nginx(replicas), Counter()
-    writers = [Writer(person, number, tokens[person], port, counts) for person in PEOPLE for number in range(WRITERS_EACH)]
+    writers = [
+        Writer(person, number, tokens[person], port, counts) for person in PEOPLE for number in range(WRITERS_EACH)
+    ]
     try:
         [writer.start() for writer in writers]
 
@@ -108,4 +120,6 @@ def replicas_under_load(postgres):
         assert all(writer.check(key, replica.port) for key in writer.possible)
     assert not (faults := [fault for writer in writers for fault in writer.faults]), faults[:5]
     assert counts["failed"], "no fault reached a client"
-    print(f"{counts['written']} acknowledged writes are on all three replicas; {counts['failed']} calls failed meanwhile")
+    print(
+        f"{counts['written']} acknowledged writes are on all three replicas; {counts['failed']} calls failed meanwhile"
+    )

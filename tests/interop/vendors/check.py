@@ -51,7 +51,11 @@ def script() -> Script:
 
 def claude_code(_: Path, url: str) -> tuple[list[str], dict[str, str]]:
     program = next(MODULES.glob("@anthropic-ai/claude-code-*/claude"))
-    settings = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "made-up", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    settings = {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "made-up",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
     return [str(program), "--print", QUESTION, "--allowedTools", "mcp__toolcrib"], settings
 
 
@@ -86,12 +90,20 @@ def check(name: str) -> None:
     (workspace / "orders.csv").write_text("item,note,price\n" + "".join(rows))
     bare = {"HOME": str(user), "PATH": os.environ["PATH"]}
     connect = ["connect", name, "--workspace", str(workspace), "--home", os.environ["TOOLCRIB_HOME"]]
-    subprocess.run([os.environ["TOOLCRIB"], *connect], env=bare, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    subprocess.run(
+        [os.environ["TOOLCRIB"], *connect], env=bare, stdin=subprocess.DEVNULL, capture_output=True, check=True
+    )
 
     with Model(script()) as model:
         command, settings = CLIENTS[name](user, model.url)
         ran = subprocess.run(
-            command, cwd=workspace, env=bare | settings, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=900
+            command,
+            cwd=workspace,
+            env=bare | settings,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=900,
         )
         model.shutdown()
     if model.failure:

@@ -1,4 +1,4 @@
-"""A mock model that streams in each vendor's API, and plays one script: a generator that yields calls and is sent results."""
+"""A mock model that streams in each vendor's API, and plays a generator that yields calls and is sent results."""
 
 from __future__ import annotations
 

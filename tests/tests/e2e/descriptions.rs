@@ -127,8 +127,11 @@ async fn the_tools_page_is_what_the_server_lists() {
     let mut tools = tools().await;
     let component = |tool: &Value| text(&tool["_meta"]["toolcrib/component"]).to_owned();
     tools.sort_by_key(component);
-    let mut page =
-        "# Tools\n\n`just update` makes this page from what the server lists. A `?` marks what is optional.\n"
+    let mut page = "# Tools\n\n\
+        This is the reference for the standard tools: what a model is told about each, the arguments that it takes, and\n\
+        the result that it gives. A `?` marks what is optional. You can try any of them from a terminal:\n\n    \
+        toolcrib call calculate expression='15% of 80'\n\n\
+        `just update` writes this page from what the server lists.\n"
             .to_owned();
     for group in tools.chunk_by(|a, b| component(a) == component(b)) {
         writeln!(page, "\n## {}", component(&group[0])).unwrap();

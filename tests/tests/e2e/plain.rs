@@ -148,7 +148,7 @@ async fn unsupported_exports_are_listed_with_the_reason() {
     for line in [
         "component `plain`: `counter` is not served: it is a resource",
         "component `plain`: `peek` is not served: its parameter `counter` holds a resource",
-        "program.wasm was not loaded: it exports no function that can be a tool; `wasi:cli/run",
+        "program.wasm was not loaded: it exports no function that can be a tool: it is a WASI command",
     ] {
         eventually(line, async || client.stderr().contains(line)).await;
     }

@@ -106,6 +106,7 @@ impl Demo {
             self.say(next("toolcrib demo --online", "adds web search, fetch and GitHub"))?;
         }
         self.say(next("toolcrib list", "shows every tool and what it can reach"))?;
+        self.say(next("toolcrib install npm:PACKAGE", "puts an npm MCP server in the sandbox"))?;
         self.say(next("toolcrib connect claude-desktop", "gives the tools to an MCP client"))?;
         Ok(calls)
     }

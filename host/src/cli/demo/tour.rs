@@ -78,9 +78,16 @@ pub const STEPS: &[Step] = &[
         sum_up: |_, data| vec![format!("edited {}", plain(&data["path"]))],
     },
     Step {
-        heading: "Read-only SQL",
+        heading: "Read-only SQL, on databases and on files such as CSV",
         tool: "query_sql",
         words: &["database=shop.db", "query=SELECT item, sum(amount) FROM sales GROUP BY item"],
+        expect: Expect::Success,
+        sum_up: |_, data| each(&data["rows"], |row| format!("{:6} {}", plain(&row[0]), row[1])),
+    },
+    Step {
+        heading: "",
+        tool: "query_sql",
+        words: &["database=shop.db", r#"query=SELECT item, median(amount) FROM sales JOIN "stock.csv" USING (item)"#],
         expect: Expect::Success,
         sum_up: |_, data| each(&data["rows"], |row| format!("{:6} {}", plain(&row[0]), row[1])),
     },

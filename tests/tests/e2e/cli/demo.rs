@@ -37,7 +37,7 @@ async fn it_tours_the_tools_offline_and_leaves_nothing_behind() {
     assert_eq!(run.stderr, "");
     let tour = run.ok();
     assert_has!(tour, "1267650600228229401496703205376.3", "  The boiler is serviced", "saw,4", "drill  1370");
-    assert_has!(tour, "the largest 620", "image/png");
+    assert_has!(tour, "saw    120", "the largest 620", "image/png");
     assert_eq!(tour.matches("Denied:").count(), 1, "{tour}");
     assert!(tour.lines().all(|line| line.chars().count() <= 80), "{tour}");
 

@@ -54,7 +54,7 @@ fn completions_offer_the_public_commands_and_flags_alone() {
     for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
         let script = home.run(&["completions", shell]).ok();
         assert_has!(script, "demo", "max-turns");
-        assert!(!script.contains("trial") && !script.contains("background"), "{shell}");
+        assert!(!script.contains("trial") && !script.contains("sql-worker"), "{shell}");
     }
     assert_has!(home.run(&["completions", "dos"]).failed(2), "bash");
 }

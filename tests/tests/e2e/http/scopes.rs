@@ -37,12 +37,13 @@ async fn a_token_cannot_use_or_learn_of_the_tools_that_it_was_not_given() {
         ("prompts/list", json!({}), "notes__"),
         ("resources/list", json!({}), "notes:"),
         ("resources/templates/list", json!({}), "uriTemplate"),
-        ("resources/read", json!({"uri": "notes://index"}), "contents"),
+        ("resources/read", json!({"uri": "notes://note/a"}), "contents"),
     ];
     eventually("the drop-in is served", async || {
         ask(&service, &whole, "prompts/list", json!({})).await.contains("notes__")
     })
     .await;
+    ask(&service, &whole, "tools/call", json!({"name": "notes__put", "arguments": {"name": "a", "text": "b"}})).await;
     for (method, params, telling) in probes {
         assert_has!(ask(&service, &whole, method, params.clone()).await, telling);
         let answer = ask(&service, &part, method, params).await;

@@ -77,7 +77,8 @@ async fn losing_every_token_never_opens_the_server() {
     let service = Service::start(&home).await;
     assert_eq!(status(discover(&service)).await, 401);
     fs::write(&file, "{").unwrap();
-    assert_has!(refused(discover(&service), 503).await, "cannot check tokens");
+    assert_eq!(status(discover(&service)).await, 401);
+    assert_has!(refused(discover(&service).bearer_auth(&token), 503).await, "cannot check tokens");
     fs::remove_file(&file).unwrap();
     assert_eq!(status(discover(&service)).await, 401);
     assert_has!(Run::of(home.command(&["serve", "--http", "0"]).env("TOOLCRIB_TOKEN", ""), "").failed(1), "empty");
@@ -99,7 +100,7 @@ fn tokens_are_stored_hashed_and_listed_by_name() {
     assert_has!(home.run(&["token", "revoke", "laptpo"]).failed(1), "Did you mean `laptop`?");
     assert_eq!(home.read(&file), stored);
 
-    fs::write(&file, r#"{"version": 2, "tokens": []}"#).unwrap();
+    fs::write(&file, r#"{"version": 3, "tokens": []}"#).unwrap();
     for command in [&["token", "create", "other"][..], &["serve", "--http", "0"]] {
         assert_has!(home.run(command).failed(1), "newer toolcrib");
     }

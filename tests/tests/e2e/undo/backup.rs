@@ -67,7 +67,7 @@ async fn a_damaged_foreign_or_newer_backup_changes_nothing() {
     for (bytes, expected) in [
         (whole[..whole.len() / 2].to_vec(), "damaged"),
         (replaced(b"aardvark", b"aardwolf"), "damaged"),
-        (replaced(b"\"version\": 1", b"\"version\": 2"), "newer toolcrib"),
+        (replaced(b"\"version\": 1", b"\"version\": 3"), "newer toolcrib"),
         (b"notes".to_vec(), "not a backup"),
     ] {
         home.write(home.user().join("other.tar"), bytes);
