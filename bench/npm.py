@@ -75,13 +75,13 @@ def measure(empty: Home, home: Home, modules: Path) -> Iterator[Figure]:
         ("everything", "echo", {"message": "a"}),
         ("filesystem", "read_text_file", {"path": f"{folder}/note.txt"}),
     ]:
-        package = modules / (OFFICIAL + name)
-        script = next(iter(json.loads((package / "package.json").read_text())["bin"].values()))
+        installed = modules / (OFFICIAL + name)
+        script = next(iter(json.loads((installed / "package.json").read_text())["bin"].values()))
         rows: list[tuple[float, ...]] = []
         for _ in range(STARTS):
             start = time.perf_counter()
             with Client(
-                [*ISOLATED, "node", str(package / script), *([folder] if name == "filesystem" else [])]
+                [*ISOLATED, "node", str(installed / script), *([folder] if name == "filesystem" else [])]
             ) as node:
                 theirs = ((time.perf_counter() - start) * 1000, *use(node, tool, arguments)[1:])
             with home.serve() as client:

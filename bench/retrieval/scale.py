@@ -43,7 +43,7 @@ def fill_vectors(home: Home) -> None:
     with open_store(home) as store, store:
         last, signs, size = store.execute("SELECT max(block), length(signs), length(vector) FROM vectors").fetchone()
         waiting = store.execute("SELECT number, digest FROM unembedded JOIN passages ON number = passage ORDER BY 1")
-        rows = [(*row, random.randbytes(signs), random.randbytes(size)) for row in waiting]
+        rows = [(number, digest, random.randbytes(signs), random.randbytes(size)) for number, digest in waiting]
         for block, start in enumerate(range(0, len(rows), BLOCK), last + 1):
             part = rows[start : start + BLOCK]
             store.executemany(f"INSERT INTO vectors VALUES (?, ?, {block}, ?, ?)", part)

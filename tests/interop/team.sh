@@ -6,6 +6,6 @@
 export PYTHONPATH=$ROOT/bench SCRATCH ROOT
 
 need_apt nginx nginx-light
-need_conda postgresql pgvector
+need_conda pgvector postgresql=18 pgvector
 need_conda compose docker-compose
 CONFORMANCE=$(component conformance) python3 -B "$ROOT/tests/interop/team/check.py" "$@"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Claude Code, Codex and Gemini CLI call the tools for a mock model, which checks what it receives. They run in a
-# network with nothing but loopback. Arguments name some of them: claude-code, codex, gemini.
+# network with nothing but loopback. Arguments name some of them: claude-code, codex, codex:code-mode, gemini.
 # shellcheck source=tests/interop/setup.sh
 . "$(dirname "$0")/setup.sh"
 HERE=$ROOT/tests/interop/vendors

@@ -69,7 +69,8 @@ def has(text, *pieces):
 
 
 def run(component, code):
-    return toolcrib("call", f"{component}__run", f"code={code}").strip()
+    """The result, which comes before any warnings."""
+    return toolcrib("call", f"{component}__run", f"code={code}").splitlines()[0]
 
 
 def refusals():

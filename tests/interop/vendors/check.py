@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from model import Json, Model, Script, parts
@@ -59,9 +60,9 @@ def claude_code(_: Path, url: str) -> tuple[list[str], dict[str, str]]:
     return [str(program), "--print", QUESTION, "--allowedTools", "mcp__toolcrib"], settings
 
 
-def codex(_: Path, url: str) -> tuple[list[str], dict[str, str]]:
+def codex(model: str, _: Path, url: str) -> tuple[list[str], dict[str, str]]:
     provider = f'model_providers.mock={{name="mock", base_url="{url}/v1", wire_api="responses", env_key="MOCK_KEY"}}'
-    settings = [provider, "model_provider=mock", "model=mock", "analytics.enabled=false"]
+    settings = [provider, "model_provider=mock", f"model={model}", "analytics.enabled=false"]
     # Or its first request may go before the tools are listed.
     settings += ["mcp_servers.toolcrib.required=true", "check_for_update_on_startup=false"]
     flags = [word for setting in settings for word in ("-c", setting)]
@@ -79,17 +80,23 @@ def gemini(user: Path, url: str) -> tuple[list[str], dict[str, str]]:
     return command, {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "made-up"}
 
 
-CLIENTS = {"claude-code": claude_code, "codex": codex, "gemini": gemini}
+# What Codex gives its model depends on which model that is.
+CLIENTS = {
+    "claude-code": claude_code,
+    "codex": partial(codex, "gpt-5.5"),
+    "codex:code-mode": partial(codex, "gpt-6-sol"),
+    "gemini": gemini,
+}
 
 
 def check(name: str) -> None:
-    user = SCRATCH / name
+    user = SCRATCH / name.replace(":", "-")
     workspace = user / "work"
     workspace.mkdir(parents=True)
     rows = (f'item-{number}-end,"Says ""hello"", twice",{number * 7}\n' for number in range(ROWS))
     (workspace / "orders.csv").write_text("item,note,price\n" + "".join(rows))
     bare = {"HOME": str(user), "PATH": os.environ["PATH"]}
-    connect = ["connect", name, "--workspace", str(workspace), "--home", os.environ["TOOLCRIB_HOME"]]
+    connect = ["connect", name.split(":")[0], "--workspace", str(workspace), "--home", os.environ["TOOLCRIB_HOME"]]
     subprocess.run(
         [os.environ["TOOLCRIB"], *connect], env=bare, stdin=subprocess.DEVNULL, capture_output=True, check=True
     )
@@ -110,7 +117,7 @@ def check(name: str) -> None:
         raise model.failure
     assert model.finished and ran.returncode == 0, f"{name} stopped early:\n{ran.stdout[-2000:]}\n{ran.stderr[-2000:]}"
     assert "maxLength" not in ran.stderr, ran.stderr
-    assert "On offer:" in json.dumps(model.requests[0]), "the instructions did not reach the model"
+    assert re.search("Tools for: .*python, sql, thinking", json.dumps(model.requests[0])), "it was told of no tools"
     print(f"{name}: all is as it should be after {len(model.requests) - 1} calls")
 
 

@@ -51,6 +51,17 @@ def openai(turn: int, call: Call | None) -> list[Json]:
     ]
 
 
+def openai_code_mode(turn: int, call: Call | None) -> list[Json]:
+    """Codex's newer models reach tools through a script, and see what that prints."""
+    events = openai(turn, None)
+    if call:
+        script = f"""const result = await tools.mcp__toolcrib__{call[0]}({json.dumps(call[1])});
+            result.content.filter((block) => block.type === "image").forEach((block) => image(block));
+            text({{...result, content: result.content.filter((block) => block.type !== "image")}});"""
+        events[1]["item"] = {"type": "custom_tool_call", "call_id": f"call_{turn}", "name": "exec", "input": script}
+    return events
+
+
 def gemini(_: int, call: Call | None) -> list[Json]:
     part = {"functionCall": {"name": f"mcp_toolcrib_{call[0]}", "args": call[1]}} if call else {"text": "Finished."}
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
@@ -60,7 +71,8 @@ def last_result(request: Json) -> Json:
     """The message that holds the newest tool result, with any pictures that came beside it."""
 
     def is_result(part: Json) -> bool:
-        return part.get("type") in ("tool_result", "function_call_output") or "functionResponse" in part
+        kinds = ("tool_result", "function_call_output", "custom_tool_call_output")
+        return part.get("type") in kinds or "functionResponse" in part
 
     history = request.get("messages") or request.get("input") or request["contents"]
     return next(message for message in reversed(history) if any(map(is_result, parts(message))))
@@ -78,7 +90,7 @@ class Model(ThreadingHTTPServer):
 
     def next_call(self, request: Json) -> Call | None:
         # A request with no tools is the client's own, such as for a title.
-        if not request.get("tools") or self.finished or self.failure:
+        if not any(part.get("tools") for part in parts(request)) or self.finished or self.failure:
             return None
         self.requests.append(request)
         try:
@@ -95,7 +107,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        apis = {"/v1/messages": anthropic, "/v1/responses": openai, ":streamGenerateContent": gemini}
+        responses = openai_code_mode if any(part.get("name") == "exec" for part in parts(request)) else openai
+        apis = {"/v1/messages": anthropic, "/v1/responses": responses, ":streamGenerateContent": gemini}
         api = next((api for ending, api in apis.items() if self.path.split("?")[0].endswith(ending)), None)
         if api is None:
             return self.send_error(404)

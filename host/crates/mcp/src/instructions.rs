@@ -5,6 +5,8 @@ use toolcrib_runtime::Snapshot;
 
 /// Claude Code cuts instructions at 2,048 characters.
 const LONGEST: usize = 2000;
+/// Codex shows its model the first line alone, until the model searches for a tool.
+const LONGEST_FIRST_LINE: usize = 250;
 const LONGEST_WORKSPACE: usize = 400;
 /// A stranger's description is the one part that is not ours, and it goes into the system prompt.
 const LONGEST_DESCRIPTION: usize = 80;
@@ -13,18 +15,18 @@ const TOOLS_NAMED: [usize; 5] = [usize::MAX, 8, 4, 2, 0];
 
 pub fn of(served: &Snapshot) -> String {
     let folders: Vec<_> = served.workspace.iter().map(|folder| folder.display().to_string()).collect();
+    let offering = served.components.keys().filter(|name| served.tools.values().any(|it| *it.component.name == **name));
+    let names: Vec<_> = offering.chain(&served.pending).map(String::as_str).collect();
     let opening = format!(
-        "Each tool runs in a sandbox and reaches only what the operator granted it. \
+        "{}\nEach tool runs in a sandbox and reaches only what the operator granted it. \
          Only the operator can change that, so report a denial rather than retry it. \
          Workspace, where relative paths start at the first folder: {}\n\nOn offer:",
+        text::shorten(&format!("Tools for: {}.", names.join(", ")), LONGEST_FIRST_LINE),
         text::shorten(&folders.join(", "), LONGEST_WORKSPACE)
     );
     let mut texts = TOOLS_NAMED.iter().map(|named| opening.clone() + &offers(served, *named));
     let fitting = texts.find(|text| text.chars().count() <= LONGEST);
-    fitting.unwrap_or_else(|| {
-        let names: Vec<_> = served.components.keys().map(String::as_str).collect();
-        text::shorten(&format!("{opening} tools for {}", names.join(", ")), LONGEST).into_owned()
-    })
+    fitting.unwrap_or_else(|| text::shorten(&format!("{opening} tools for {}", names.join(", ")), LONGEST).into_owned())
 }
 
 fn offers(served: &Snapshot, named: usize) -> String {

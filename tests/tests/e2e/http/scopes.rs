@@ -54,8 +54,8 @@ async fn a_token_cannot_use_or_learn_of_the_tools_that_it_was_not_given() {
         let client = service.connect(era, Some(&part)).await;
         assert_eq!(client.tool_names().await, ["calculate", "run_python", "search_documents"]);
         assert!(client.try_call("list_documents", json!({})).await.is_err());
-        assert_eq!(client.python("result = tools.calculate('6*7')['value']").await, 42);
-        let nested = client.python_error("tools.list_documents()").await;
+        assert_eq!(client.python("result = calculate(expression='6*7')['value']").await, 42);
+        let nested = client.python_error("list_documents()").await;
         assert!(!nested.contains("get_document"), "{nested}");
         let listed = client.mcp.list_all_tools().await.unwrap();
         assert!(!json!(listed[1].meta).to_string().contains("read_file"));

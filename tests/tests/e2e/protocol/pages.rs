@@ -58,9 +58,11 @@ fn table(rows: usize) -> String {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_page_fits_the_client_and_the_pages_hold_everything() {
-    for (name, config, limit, rows) in
-        [("codex-mcp-client", "", VENDORS, 3000), ("other", "page_size = 5000", 5000, 400)]
-    {
+    for (name, config, limit, rows) in [
+        ("codex-mcp-client", "page_size = 90000", VENDORS, 3000),
+        ("codex-mcp-client", "page_size = 12000", 12_000, 1000),
+        ("other", "page_size = 5000", 5000, 400),
+    ] {
         let (home, text) = (Home::new(), table(rows));
         let served = text.clone();
         let site = Mock::start(Router::new().fallback(async move || served)).await;

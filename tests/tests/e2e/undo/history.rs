@@ -108,3 +108,16 @@ async fn the_journal_is_private_and_a_newer_one_is_refused() {
     assert_has!(error, "newer toolcrib");
     assert_eq!(home.read("a.txt"), "one");
 }
+
+#[tokio::test]
+async fn a_new_file_that_took_on_anothers_permissions_by_a_rename_is_undone() {
+    let home = Home::new();
+    chmod(home.write("kept", "old"), 0o600);
+    let (before, client) = (tree(&home.workspace()), serve(&home, "").await);
+    client.python("import os; open('a', 'w').write('new'); os.rename('a', 'b'); os.replace('b', 'kept')").await;
+    let after = tree(&home.workspace());
+    undo(&home, &[]);
+    assert_eq!(tree(&home.workspace()), before);
+    undo(&home, &["2"]);
+    assert_eq!(tree(&home.workspace()), after);
+}

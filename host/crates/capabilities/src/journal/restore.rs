@@ -89,6 +89,10 @@ impl<'a> Restorer<'a> {
             (Entry::File(file), Some(mut contents)) => self.put_file(target, file, &mut contents)?,
             (Entry::File(file), None) => self.edit(path, Edit::WriteAt(file.size), || {
                 let open = target.open_to_write()?;
+                // Its extended attributes were not recorded, so they stay as they are.
+                let mut access = Attributes::of(&open)?;
+                (access.mode, access.owner) = (file.attributes.mode, file.attributes.owner);
+                let _ = access.apply(&open);
                 open.set_len(file.size).map(|()| set_time(&open, file))
             })?,
             (Entry::Folder(attributes), _) => self.edit(path, Edit::Replace, || {

@@ -49,7 +49,9 @@ impl Step {
         match self {
             Self::Set { before: Entry::File(a), after: Some(Entry::File(b)), .. } => {
                 let same_hash = a.sha256.as_ref().zip(b.sha256.as_ref()).is_none_or(|(a, b)| a == b);
-                same_hash && (a.size, a.modified, a.identity) == (b.size, b.modified, b.identity)
+                let seen =
+                    |it: &FileEntry| (it.size, it.modified, it.identity, it.attributes.mode, it.attributes.owner);
+                same_hash && seen(a) == seen(b)
             }
             Self::Set { before, after: Some(after), .. } => before.is_same_as(after),
             _ => false,

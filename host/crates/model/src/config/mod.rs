@@ -37,7 +37,7 @@ pub struct Config {
     pub exclude: Vec<String>,
     /// The same, of paths that no component may change.
     pub protect: Vec<String>,
-    /// The most characters in one tool result, for clients that are not known by name.
+    /// The most characters in one tool result. A client that is known to take fewer gets fewer.
     #[serde(deserialize_with = "values::page_size")]
     pub page_size: Option<usize>,
     /// For all calls together.

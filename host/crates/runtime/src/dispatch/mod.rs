@@ -164,7 +164,7 @@ impl Runtime {
         arguments: Bytes,
         mut request: Request,
     ) -> Result<Output, Failure> {
-        request.page_size = request.page_size.or_else(|| self.catalog.current().config.page_size);
+        request.page_size = request.page_size.into_iter().chain(self.catalog.current().config.page_size).min();
         let (page_size, shape) =
             (request.page_size, |tool: &Arc<Tool>, output| Ok((Arc::clone(tool), output::for_client(tool, output)?)));
         let outcome = self.call_tool(name, arguments, request, shape).await;
