@@ -29,13 +29,21 @@ export const additions = {
       const matches = (path) => [patterns].flat().some((pattern) => builtin("node:path").matchesGlob(path, pattern));
       return fs.readdirSync(cwd, { recursive: true }).filter(matches);
     };
-    Object.assign(fs, { F_OK, R_OK, W_OK, X_OK, globSync });
+    Object.assign(fs, { F_OK, R_OK, W_OK, X_OK, globSync, FileReadStream: fs.ReadStream, FileWriteStream: fs.WriteStream });
   },
 
   "fs/promises"(promises, builtin) {
     promises.glob = async function* (...args) {
       yield* builtin("node:fs").globSync(...args);
     };
+  },
+
+  // Telemetry libraries start these as they load. There is no event loop to measure between calls, so they report nothing.
+  perf_hooks(hooks) {
+    const nothing = { min: 0, max: 0, mean: NaN, stddev: NaN, count: 0, exceeds: 0, percentiles: new Map() };
+    hooks.monitorEventLoopDelay = () => ({ ...nothing, enable: () => true, disable: () => true, reset() {}, percentile: () => 0 });
+    const eventLoopUtilization = () => ({ idle: 0, active: 0, utilization: 0 });
+    Object.assign(hooks.performance, { eventLoopUtilization, clearResourceTimings() {}, setResourceTimingBufferSize() {} });
   },
 
   stream(stream) {

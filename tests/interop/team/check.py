@@ -29,6 +29,9 @@ def document_tests(postgres):
         f"documents::{name}::"
         for name in ["store", "search", "import", "export", "passages", "renames", "resources", "long_texts"]
     ]
+    # These three change or read `documents.db` itself, which a replica does not use.
+    on_the_file = ["a_store_from_a_newer_release", "a_store_of_version_1", "a_piece_from_any_start"]
+    suites += [f"--skip={test}" for test in on_the_file]
     subprocess.run(
         ["cargo", "test", "--quiet", "--locked", "--workspace", "--test", "e2e", "--", *suites],
         cwd=ROOT,

@@ -13,6 +13,14 @@ const LONGEST_TARGET: usize = 400;
 
 const BLANKED: &str = "[secret]";
 
+/// Where Debian, Red Hat, SUSE and Alpine keep the certificates that they trust.
+const CERTIFICATE_BUNDLES: [&str; 4] = [
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+];
+
 /// A kind of denial. Each [`GrantKey`] has one, and a capability may declare more.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
@@ -87,11 +95,14 @@ impl Denial {
         key.command(component, &value).filter(|_| !value.contains(BLANKED))
     }
 
-    /// Whether this is Python looking for a source file to quote, where componentize-py had it during the build.
+    /// Whether no grant would help: Python looks for a source file to quote where componentize-py had it during the
+    /// build, and HTTP libraries look for the system's certificates, although the host makes their connections.
     pub fn is_incidental(&self) -> bool {
         let is_source = |rest: &str| rest.is_empty() || (rest.starts_with('/') && rest.ends_with(".py"));
         let mut folders = ["/python", "/world", "/bundled", "/0", "/1"].iter();
-        self.access.name == "read" && folders.any(|folder| self.target.strip_prefix(folder).is_some_and(is_source))
+        self.access.name == "read"
+            && (folders.any(|folder| self.target.strip_prefix(folder).is_some_and(is_source))
+                || CERTIFICATE_BUNDLES.contains(&self.target.as_str()))
     }
 
     /// The sentence that a model reads.

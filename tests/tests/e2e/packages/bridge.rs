@@ -61,6 +61,9 @@ async fn a_swallowed_denial_still_names_its_grant() {
     assert_has!(reply.text, "no results", "toolcrib grant scripted --net http://127.0.0.1:9");
     let probe = "try { require('absent') } catch {} return require('fs').existsSync('/package.json')";
     assert_eq!(client.call(RUN, code(probe)).await.text, "false");
+    let exists = |path: &str| code(&format!("return require('fs').existsSync('{path}')"));
+    assert_eq!(client.call(RUN, exists("/etc/ssl/cert.pem")).await.text, "false");
+    assert_has!(client.call(RUN, exists("/etc/ssl/other.pem")).await.text, "--read /etc/ssl");
 }
 
 #[tokio::test]
