@@ -9,7 +9,7 @@ use crate::{Output, Result, context};
 const ENVELOPE: usize = 400;
 const BLOCK_OVERHEAD: usize = 50;
 /// A page that still does not fit has a part that cannot shrink, and is left for the host to cut.
-const MAX_TRIES: usize = 4;
+const MAX_TRIES: usize = 6;
 /// Holds any character, so that paging always advances.
 const LEAST_ROOM: usize = 200;
 
@@ -37,14 +37,17 @@ pub(crate) fn fitted(may_repeat: bool, run: impl Fn() -> Result<Output>) -> Resu
     REDUCED.set(None);
     GIVEN.set(None);
     let mut output = run()?;
+    let mut size_before = usize::MAX;
     for _ in 1..MAX_TRIES {
         let Some(given) = GIVEN.take().filter(|given| may_repeat && *given > LEAST_ROOM) else { break };
         let (size, limit) = (sent_size(&output), context::page_size().unwrap_or(usize::MAX).saturating_sub(ENVELOPE));
         if size <= limit {
             break;
         }
-        let in_proportion = given as f64 * limit as f64 / size as f64;
-        REDUCED.set(Some(LEAST_ROOM.max((in_proportion * 0.95) as usize)));
+        // A last page does not fill its room, so taking a little of that away leaves it as large as it was.
+        let share = if size < size_before { 0.95 * limit as f64 / size as f64 } else { 0.5 };
+        REDUCED.set(Some(LEAST_ROOM.max((given as f64 * share) as usize)));
+        size_before = size;
         output = run()?;
     }
     Ok(output)
