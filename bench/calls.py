@@ -75,18 +75,25 @@ def interleaved(
 def calculating(commands: Commands) -> Iterator[Figure]:
     for link in LINKS:
         took = interleaved(commands, link, TURNS, lambda client: round_trips(client, SUM, CALLS_A_TURN, b"5555"))
-        for peer, target in [("rmcp", 1.25), ("ACT", 1.0), ("Python SDK", 0.1)]:
+        for peer, target in [("rmcp", 1.0), ("ACT", 1.0), ("Python SDK", 0.1)]:
             yield Figure(f"`calculate` round trip, {link}, against {peer}", took["toolcrib"], took[peer], "µs", target)
         pair = {name: commands[name] for name in ("toolcrib", "rmcp")}
         rate = interleaved(pair, link, PIPELINE_TURNS, lambda client: [calls_a_second(client, PIPELINED)])
-        yield Figure(f"Pipelined, {link}, against rmcp", rate["toolcrib"], rate["rmcp"], "calls/s", 1.0, at_least=True)
+        yield Figure(f"Pipelined, {link}, against rmcp", rate["toolcrib"], rate["rmcp"], "calls/s", 2.0, at_least=True)
 
 
 def reading(home: Home, filesystem_server: list[str]) -> Iterator[Figure]:
     for number in range(50):
         (home.workspace / f"note-{number}.txt").write_text("A line of an ordinary text file, of some length.\n" * 80)
+    (home.workspace / "many").mkdir()
+    for number in range(1000):
+        (home.workspace / "many" / f"note-{number}.txt").touch()
     commands = {"toolcrib": home.command(), "npm": [*filesystem_server, str(home.workspace)]}
-    for tool, path, expected in [("read_file", "note-7.txt", b"ordinary"), ("list_directory", "", b"note-7.txt")]:
+    for measure, tool, path, expected in [
+        ("`read_file`", "read_file", "note-7.txt", b"ordinary"),
+        ("`list_directory` of 50 files", "list_directory", "", b"note-7.txt"),
+        ("`list_directory` of 1,000 files", "list_directory", "many", b"note-999.txt"),
+    ]:
         call = (tool, {"path": str(home.workspace / path)})
 
         def sample(client: Client, call: Call = call, expected: bytes = expected) -> list[float]:
@@ -94,7 +101,7 @@ def reading(home: Home, filesystem_server: list[str]) -> Iterator[Figure]:
 
         for link in LINKS:
             took = interleaved(commands, link, TURNS // 2, sample)
-            yield Figure(f"`{tool}`, {link}, against the npm server", took["toolcrib"], took["npm"], "µs", 1.0)
+            yield Figure(f"{measure}, {link}, against the npm server", took["toolcrib"], took["npm"], "µs", 1.0)
 
 
 def beside_spinning(home: Home, unruly: Path) -> Iterator[Figure]:

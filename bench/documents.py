@@ -27,7 +27,7 @@ RELEASE_BUILD = Path(__file__).resolve().parent.parent / "target" / "release" / 
 SMALL, LARGE = 5_000, 50_000
 VOCABULARY, STOP_WORDS = 50_000, 100
 QUESTIONS, ROUNDS = 100, 3
-SEARCH_TARGET, IMPORT_TARGET = 1.5, 12.0
+SEARCH_TARGET, RARE_WORD_TARGET, IMPORT_TARGET = 1.5, 3.0, 12.0
 
 NATIVE = """
     SELECT id, title, tags, created_at, updated_at, score, CASE WHEN content_bytes <= 100000 THEN content END
@@ -114,7 +114,8 @@ def measure(binary: Path, scratch: Path) -> list[dict[str, Any]]:
             added = import_all(client, "all.jsonl")
             seconds[count] = time.perf_counter() - started
             assert added == count, added
-            for kind, asked, target in [("five words", questions, SEARCH_TARGET), ("one rare word", rare, None)]:
+            kinds = [("five words", questions, SEARCH_TARGET), ("one rare word", rare, RARE_WORD_TARGET)]
+            for kind, asked, target in kinds:
                 ours, native = search_times(client, home / "data" / "documents.db", asked)
                 name = f"`search_documents`, {count:,} documents, {kind}, against native FTS5"
                 rows.append(row(name, ours, native, "ms", target))

@@ -1,4 +1,4 @@
-"""A small script through `run_python`, against starting Python for it: `python3 bench/python.py BINARY`."""
+"""`run_python` against native CPython: a small script with its start-up, and a loop without."""
 
 from __future__ import annotations
 
@@ -16,12 +16,29 @@ from typing import Any
 
 from client import Client
 
+# The version in the sandbox.
+NATIVE = "python3.14"
+
 SCRIPT = """
 import json, statistics
 sales = json.loads('[{"item": "tea", "price": 3.5}, {"item": "jam", "price": 4.25}, {"item": "oil", "price": 9}]')
 print(json.dumps({"items": len(sales), "median": statistics.median(sale["price"] for sale in sales)}))
 """
 PRINTED = '{"items": 3, "median": 4.25}\n'
+
+LOOP = """
+import time
+def work():
+    total, counts = 0, {}
+    for number in range(2_000_000):
+        total += number * number % 7
+        counts[number % 1000] = total
+    return total
+started = time.perf_counter()
+assert work() == 3999997
+print((time.perf_counter() - started) * 1000)
+"""
+LOOP_ROUNDS, LOOP_TARGET = 9, 2.5
 
 ROUNDS = 200
 WARM_UP_ROUNDS = 10
@@ -53,6 +70,12 @@ def measure(binary: Path, scratch: Path) -> list[dict[str, Any]]:
     with Client([str(binary), "--home", str(home), "serve"], env=os.environ) as client:
         ways = [lambda: client.call("run_python", code=SCRIPT)["stdout"], started_afresh(), started_afresh("-I", "-S")]
         rounds = [[milliseconds(way) for way in ways] for _ in range(WARM_UP_ROUNDS + ROUNDS)]
+        loops = [
+            (client.call("run_python", code=LOOP)["stdout"], subprocess.check_output([NATIVE, "-c", LOOP], text=True))
+            for _ in range(LOOP_ROUNDS)
+        ]
+    looped, natively = (statistics.median(map(float, times)) for times in zip(*loops, strict=True))
+    loop = {"measure": "A pure-Python loop, against CPython 3.14", "ours": looped, "baseline": natively, "unit": "ms"}
     ours, usual, bare = (round(statistics.median(times), 3) for times in zip(*rounds[WARM_UP_ROUNDS:], strict=True))
     return [
         {
@@ -63,7 +86,7 @@ def measure(binary: Path, scratch: Path) -> list[dict[str, Any]]:
             "target": target,
         }
         for against, baseline, target in [("starting python3", usual, TARGET), ("python3 -I -S", bare, None)]
-    ]
+    ] + [loop | {"target": LOOP_TARGET}]
 
 
 def main() -> int:

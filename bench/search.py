@@ -21,7 +21,7 @@ from scene import wait_until_idle
 FILES = 10_000
 ROUNDS = 7
 # The aim is at most this many times ripgrep's time.
-TARGET = 5
+TARGET = 1.5
 NEEDLE = "retry_budget"
 # Few enough matches for one result, so that both sides read every file.
 FILES_PER_MATCH = 200

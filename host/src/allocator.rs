@@ -1,9 +1,17 @@
-//! Makes glibc's allocator give freed memory back. Left alone, it keeps what the heaviest moment needed.
+//! The allocators: mimalloc for Rust, and the system's for SQLite. Both are made to give freed memory back, since left
+//! alone they keep what the heaviest moment needed.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu"), expect(unsafe_code, reason = "these are C functions"))]
 
-/// Comes before any thread is started.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Addresses are reserved this many KiB at a time. mimalloc's own 1 GiB would not fit under a limit on them.
+const RESERVED_KIB: std::ffi::c_long = 64 << 10;
+
+/// Comes before anything is allocated.
 pub fn configure() {
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, RESERVED_KIB);
     // SAFETY: `mallopt` takes two integers, and changes only the allocator's own settings.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
@@ -17,6 +25,7 @@ pub fn configure() {
 
 /// Called when a thread has been idle long enough to end, which follows all heavy work.
 pub fn release_free_memory() {
+    mimalloc::collect(true);
     // SAFETY: `malloc_trim` touches only memory that is free, under the allocator's own locks.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {

@@ -9,7 +9,7 @@ pub fn looks_binary(bytes: &[u8]) -> bool {
         return true;
     }
     let head = &bytes[..bytes.len().min(SNIFF_BYTES)];
-    let has_nul = head.contains(&0);
+    let has_nul = memchr::memchr(0, head).is_some();
     if (!has_nul && str::from_utf8(bytes).is_ok()) || Charset::sniff(head, None).is_some() {
         return false;
     }

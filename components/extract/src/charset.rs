@@ -157,9 +157,7 @@ fn detect(bytes: &[u8]) -> Charset {
 /// UTF-16 with no mark, which chardetng does not detect. In any script, spaces, digits and line ends have a zero byte.
 fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     let sample = &bytes[..bytes.len().min(SNIFF_BYTES)];
-    if !sample.contains(&0) {
-        return None;
-    }
+    memchr::memchr(0, sample)?;
     let pairs = sample.as_chunks::<2>().0;
     let zeros = |side: usize| pairs.iter().filter(|pair| pair[side] == 0).count();
     let (first, second) = (zeros(0), zeros(1));

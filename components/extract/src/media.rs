@@ -15,7 +15,9 @@ pub fn media_type(bytes: &[u8]) -> Option<&'static str> {
     // Some signatures are plain letters, with which a text may begin too: `BM`, `MZ`, `ID3`.
     let starts_as_text = bytes.iter().take(2).all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
     let is_marked_text = encoding_rs::Encoding::for_bom(bytes).is_some();
-    if is_marked_text || (starts_as_text && bytes.iter().take(HEAD_BYTES).all(|byte| *byte >= b'\t')) {
+    // A search asks this of every file. With no early exit, the loop becomes SIMD.
+    let least = bytes[..bytes.len().min(HEAD_BYTES)].iter().fold(u8::MAX, |least, byte| least.min(*byte));
+    if is_marked_text || (starts_as_text && least >= b'\t') {
         return None;
     }
     let kind = infer::get(bytes).filter(|kind| kind.matcher_type() != MatcherType::Text)?;
@@ -28,7 +30,7 @@ pub fn media_type(bytes: &[u8]) -> Option<&'static str> {
 
 /// A text that merely mentions the header does not end as a PDF does.
 fn is_pdf(bytes: &[u8]) -> bool {
-    let holds = |part: &[u8], mark: &[u8]| part.windows(mark.len()).any(|window| window == mark);
+    let holds = |part: &[u8], mark: &[u8]| memchr::memmem::find(part, mark).is_some();
     let (head, tail) = (&bytes[..bytes.len().min(HEAD_BYTES)], &bytes[bytes.len().saturating_sub(HEAD_BYTES)..]);
     head.trim_ascii_start().starts_with(b"%PDF-")
         || (holds(head, b"%PDF-") && holds(tail, b"startxref") && tail.trim_ascii_end().ends_with(b"%%EOF"))

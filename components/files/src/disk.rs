@@ -1,6 +1,7 @@
 //! Reading through `wasi:filesystem` directly. Every host call costs microseconds, and `std::fs`
 //! adds a `stat` to each folder entry and a stream to each file, which a search pays per file.
 
+use std::cmp::Ordering;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -160,9 +161,20 @@ impl Folder {
                 Err(code) => return Err(code),
             }
         }
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        entries.sort_unstable_by(|a, b| by_bytes(a.0.as_bytes(), b.0.as_bytes()));
         Ok((entries, toolcrib_listing::left_out(&stream)))
     }
+}
+
+/// The usual order. WASI's `memcmp` takes one byte at a time, and names in one folder often begin alike.
+fn by_bytes(mut a: &[u8], mut b: &[u8]) -> Ordering {
+    while let (Some((left, after_left)), Some((right, after_right))) = (a.split_first_chunk(), b.split_first_chunk()) {
+        match u64::from_be_bytes(*left).cmp(&u64::from_be_bytes(*right)) {
+            Ordering::Equal => (a, b) = (after_left, after_right),
+            unequal => return unequal,
+        }
+    }
+    a.cmp(b)
 }
 
 pub struct File(Descriptor);

@@ -127,8 +127,8 @@ enum Command {
 
 /// Runs the command line. The status is 0 when done, 1 on failure and 2 for wrong usage.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
     allocator::configure();
+    let cli = Cli::parse();
     // One client is served quickest by one thread, which a call leaves only when it needs to.
     let mut builder = match &cli.command {
         Command::Serve(serve) if serve.is_http() => tokio::runtime::Builder::new_multi_thread(),

@@ -74,9 +74,10 @@ pub fn search_documents(
             Some(meaning) if meaning.fits(&store)? => Some(meaning),
             _ => None,
         };
-        let search = |query| results::read(&store, query, ranking::rank(&store, query, meaning, &scope, limit)?);
-        let (found, guess) = (search(&exact)?, Query::parse_as_prefixes(&query));
-        if found.is_empty() && guess != exact {
+        let search =
+            |query: &Query| results::read(&store, query, ranking::rank(&store, query, meaning, &scope, limit)?);
+        let found = search(&exact)?;
+        if let Some(guess) = found.is_empty().then(|| Query::parse_as_prefixes(&query)).filter(|it| *it != exact) {
             return search(&guess).map(|found| (found, None));
         }
         let verdict = Verdict::of(&exact, &found);

@@ -98,11 +98,12 @@ impl<E, I: Iterator<Item = Result<Vec<u8>, E>>> Decoder<I> {
             self.start(named);
         }
         if self.charset.is_none() {
-            let ascii = Encoding::ascii_valid_up_to(&block);
-            if ascii == block.len() {
-                self.carry = block[ascii.saturating_sub(CONTEXT_BYTES)..].into();
+            // With no early exit this becomes SIMD, which `is_ascii` does not in WebAssembly.
+            if block.iter().fold(0, |bits, byte| bits | byte).is_ascii() {
+                self.carry = block[block.len().saturating_sub(CONTEXT_BYTES)..].into();
                 return Ok(String::from_utf8(block).expect("ASCII is UTF-8"));
             }
+            let ascii = Encoding::ascii_valid_up_to(&block);
             while block.len() < ascii + DETECT_BYTES {
                 let Some(more) = self.blocks.next().transpose()? else { break };
                 self.file_offset += more.len() as u64;
