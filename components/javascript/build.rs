@@ -45,8 +45,10 @@ fn main() {
         fs::write(runtime.join(file), source.replace(old, new)).expect("OUT_DIR is writable");
     }
     for file in REQUIRING.map(|file| runtime.join("builtin").join(file)) {
-        let source = fs::read_to_string(&file).expect("the runtime has this file").replace("globalThis.require(", "require(");
-        let own_require = "\nfunction require(name) { return (globalThis.__toolcrib_require ?? globalThis.require)(name); }";
+        let source =
+            fs::read_to_string(&file).expect("the runtime has this file").replace("globalThis.require(", "require(");
+        let own_require =
+            "\nfunction require(name) { return (globalThis.__toolcrib_require ?? globalThis.require)(name); }";
         fs::write(&file, source + own_require).expect("OUT_DIR is writable");
     }
     let modules = ["builtin/mod.rs", "internal/mod.rs", "modules/mod.rs", "wrappers.rs"].map(|file| {

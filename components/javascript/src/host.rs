@@ -19,9 +19,15 @@ pub fn bridge<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
     host.set("start", start())?;
     host.set("info", Func::from(context::info))?;
     host.set("timeLeft", Func::from(|| context::time_left() as f64))?;
-    host.set("progress", Func::from(|done, total, text: Option<String>| context::progress(done, total, text.as_deref())))?;
+    host.set(
+        "progress",
+        Func::from(|done, total, text: Option<String>| context::progress(done, total, text.as_deref())),
+    )?;
     host.set("log", Func::from(log))?;
-    host.set("folders", wasip2::filesystem::preopens::get_directories().into_iter().map(|(_, name)| name).collect::<Vec<_>>())?;
+    host.set(
+        "folders",
+        wasip2::filesystem::preopens::get_directories().into_iter().map(|(_, name)| name).collect::<Vec<_>>(),
+    )?;
     host.set("exit", Func::from(exit))?;
     host.set("replaceFile", Func::from(replace_file))?;
     archive::add_to(&host)?;

@@ -12,7 +12,9 @@ wit_bindgen::generate!({ path: ["../../wit", "wit"], world: "toolcrib:engine/eng
 
 // The runtime expects a script of its user's here. The bridge is loaded later, once it can be given the host's functions.
 static JS_EXPORT_MODULE_NAME: &str = "bundle/script_module";
-static JS_ADDITIONAL_MODULES: [(&str, fn() -> String); 0] = [];
+static JS_ADDITIONAL_MODULES: [NamedModule; 0] = [];
+
+type NamedModule = (&'static str, fn() -> String);
 
 fn js_export_module() -> &'static str {
     ""

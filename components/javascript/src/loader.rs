@@ -21,7 +21,13 @@ fn hook<'js>(ctx: &Ctx<'js>, name: &str) -> Result<Option<Function<'js>>> {
 }
 
 impl Resolver for Hook {
-    fn resolve<'js>(&mut self, ctx: &Ctx<'js>, base: &str, name: &str, _: Option<ImportAttributes<'js>>) -> Result<String> {
+    fn resolve<'js>(
+        &mut self,
+        ctx: &Ctx<'js>,
+        base: &str,
+        name: &str,
+        _: Option<ImportAttributes<'js>>,
+    ) -> Result<String> {
         let resolved = match name.strip_prefix("./") {
             _ if name.starts_with("bridge:") => Some(name.to_owned()),
             Some(script) if base.starts_with("bridge:") => Some(format!("bridge:{script}")),
@@ -32,7 +38,12 @@ impl Resolver for Hook {
 }
 
 impl Loader for Hook {
-    fn load<'js>(&mut self, ctx: &Ctx<'js>, name: &str, _: Option<ImportAttributes<'js>>) -> Result<Module<'js, Declared>> {
+    fn load<'js>(
+        &mut self,
+        ctx: &Ctx<'js>,
+        name: &str,
+        _: Option<ImportAttributes<'js>>,
+    ) -> Result<Module<'js, Declared>> {
         if let Some((_, source)) = BRIDGE.iter().find(|(script, _)| name.strip_prefix("bridge:") == Some(script)) {
             return Module::declare(ctx.clone(), name, *source);
         }

@@ -11,6 +11,9 @@ use crate::toolcrib::tool::types::{Content, Failure, Output};
 struct Engine;
 crate::export!(Engine with_types_in crate);
 
+/// Whether it is plain text, and that text or the block's JSON.
+type Block = List<(bool, String)>;
+
 /// Runs the event loop until the bridge has answered.
 fn ask<T: for<'js> FromJs<'js> + 'static>(operation: &str, first: String, second: String) -> Result<T, Failure> {
     async_exported_function(with_component_context(&get_js_state().ctx, async |ctx| {
@@ -38,7 +41,7 @@ impl tools::Guest for Engine {
     }
 
     fn call(name: String, arguments: String) -> Result<Output, Failure> {
-        let List((blocks, structured)): List<(Vec<List<(bool, String)>>, _)> = ask("call", name, arguments)?;
+        let List((blocks, structured)): List<(Vec<Block>, _)> = ask("call", name, arguments)?;
         let block = |List((is_text, text))| if is_text { Content::Text(text) } else { Content::Other(text) };
         Ok(Output { content: blocks.into_iter().map(block).collect(), structured })
     }

@@ -101,7 +101,8 @@ impl Install {
         })?;
         let (config, loader) = (host.config()?, Loader::new(host));
         let ServerStart { env, bin, args } = &self.start;
-        if !self.source.is_package() && !(env.is_empty() && bin.is_none() && args.is_empty()) {
+        let has_start = !env.is_empty() || bin.is_some() || !args.is_empty();
+        if has_start && !self.source.is_package() {
             return Err(terminal::usage(
                 "--env, --bin and arguments are for npm servers; give a component settings with `grant --env`",
             ));

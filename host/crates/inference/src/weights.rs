@@ -6,6 +6,8 @@ use safetensors::{Dtype, SafeTensors};
 
 pub struct Weights<'a>(SafeTensors<'a>);
 
+type DecodeRow = fn(&[u8]) -> Vec<f32>;
+
 impl<'a> Weights<'a> {
     pub fn parse(file: &'a [u8]) -> Result<Self> {
         Ok(Self(SafeTensors::deserialize(file).context("model.safetensors is not valid")?))
@@ -21,7 +23,7 @@ impl<'a> Weights<'a> {
         let tensor = self.0.tensor(name).or_else(|_| self.0.tensor(&format!("bert.{name}")));
         let tensor = tensor.ok().with_context(|| format!("model.safetensors has no tensor {name}"))?;
         ensure!(width > 0 && tensor.shape().last() == Some(&width), "the tensor {name} does not fit config.json");
-        let (size, decode): (usize, fn(&[u8]) -> Vec<f32>) = match tensor.dtype() {
+        let (size, decode): (usize, DecodeRow) = match tensor.dtype() {
             Dtype::F32 => (4, |row| row.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect()),
             Dtype::F16 => (2, |row| {
                 row.as_chunks().0.iter().map(|bytes| f16::from_bits(u16::from_le_bytes(*bytes)).to_f32()).collect()

@@ -39,7 +39,7 @@ impl Names {
                     names.imports.extend(section.into_imports().map_while(Result::ok).map(|it| it.module.to_owned()));
                 }
                 Payload::ModuleSection { unchecked_range, .. } | Payload::ComponentSection { unchecked_range, .. } => {
-                    nested = (unchecked_range.end - unchecked_range.start) as usize;
+                    nested = unchecked_range.len();
                 }
                 Payload::End(_) | Payload::CodeSectionStart { .. } => break,
                 _ => {}

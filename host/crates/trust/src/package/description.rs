@@ -24,7 +24,11 @@ pub fn of_server(
                 item["name"] = name.clone().into();
             }
             let identity = if is_named { name.clone() } else { format!("{}{}", item["uri"], item["uriTemplate"]) };
-            match check(key, &item).and_then(|()| Ok(ensure!(seen.insert(identity), "another has the same name"))) {
+            let checked = check(key, &item).and_then(|()| {
+                ensure!(seen.insert(identity), "another has the same name");
+                Ok(())
+            });
+            match checked {
                 Ok(()) => {
                     renamed.extend((is_named && name != own_name).then_some((name, own_name)));
                     served.push(item);
