@@ -86,6 +86,8 @@ def run(file: str, share: float, excluded: list[str]) -> None:
         package.__path__.append(os.path.abspath(f"suites/{package.__name__.replace('.', '/')}"))
     sys.path.append(os.path.abspath("packages"))
     sys.modules |= {name: MissingModule(name) for name in ("ctypes", "mmap")}
+    # test_ufunc.py looks at every attribute of numpy, and the Fortran compiler's front end is not bundled.
+    vars(numpy)["f2py"] = MissingModule("numpy.f2py")
     library, recorder = file.partition("/")[0], Recorder(share, excluded)
     options = [*OPTIONS.split(), "--basetemp=scratch", "--rootdir=suites", "-c", f"suites/{library}.ini"]
     options += ["-m", "not slow and not network and not single_cpu"]

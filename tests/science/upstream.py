@@ -118,7 +118,9 @@ def main() -> int:
         for file in (path.relative_to(suites).as_posix() for path in paths):
             if re.search(options.files, file):
                 print(file, file=sys.stderr, flush=True)
-                results[file] = run_file(sandbox, file, options.share)
+                # Most Excel cases are for engines that are not bundled, so a sample would hold few that can run.
+                share = 1 if file.startswith(SUITES["pandas Excel"]) else options.share
+                results[file] = run_file(sandbox, file, share)
                 if options.results:
                     options.results.write_text(json.dumps(results))
     return 0 if summarise(results) else 1
