@@ -19,6 +19,8 @@ pub enum Cell {
     Labelled(Box<Labelled>),
     // Only PostgreSQL has these two.
     Boolean(bool),
+    // The MCP Inspector warns of a schema with no keywords, which is what any value would get.
+    #[schemars(extend("items" = {"type": ["null", "boolean", "number", "string", "array", "object"]}))]
     Array(Vec<toolcrib_sdk::Value>),
 }
 
