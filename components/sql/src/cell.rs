@@ -19,8 +19,8 @@ pub enum Cell {
     Labelled(Box<Labelled>),
     // Only PostgreSQL has these two.
     Boolean(bool),
-    // The MCP Inspector warns of a schema with no keywords, which is what any value would get.
-    #[schemars(extend("items" = {"type": ["null", "boolean", "number", "string", "array", "object"]}))]
+    // Its items are any JSON. The MCP Inspector warns of the empty schema that usually says so.
+    #[schemars(extend("items" = {"anyOf": [{"type": "string"}, {"not": {"type": "string"}}]}))]
     Array(Vec<toolcrib_sdk::Value>),
 }
 
