@@ -21,6 +21,9 @@ const BACKLOG: usize = 1024;
 /// How long an exiting process waits for that reader.
 const FLUSH_TIMEOUT: Duration = Duration::from_millis(200);
 
+/// Waking the writer for every line would take a tenth of a busy server's time.
+const GATHER_FOR: Duration = Duration::from_millis(2);
+
 enum Entry {
     Line(Vec<u8>),
     Flush(SyncSender<()>),
@@ -30,11 +33,14 @@ enum Entry {
 static WRITER: LazyLock<SyncSender<Entry>> = LazyLock::new(|| {
     let (sender, entries) = mpsc::sync_channel(BACKLOG);
     let _ = std::thread::Builder::new().name("log".into()).spawn(move || {
-        for entry in entries {
-            match entry {
-                Entry::Line(line) => drop(io::stderr().write_all(&line)),
-                Entry::Flush(done) => drop(done),
+        while let Ok(first) = entries.recv() {
+            for entry in std::iter::once(first).chain(entries.try_iter()) {
+                match entry {
+                    Entry::Line(line) => drop(io::stderr().write_all(&line)),
+                    Entry::Flush(done) => drop(done),
+                }
             }
+            std::thread::sleep(GATHER_FOR);
         }
     });
     sender

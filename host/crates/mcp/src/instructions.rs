@@ -13,7 +13,12 @@ const LONGEST_DESCRIPTION: usize = 80;
 /// How many tools of each component are named. The first count whose text fits is used.
 const TOOLS_NAMED: [usize; 5] = [usize::MAX, 8, 4, 2, 0];
 
-pub fn of(served: &Snapshot) -> String {
+/// Written once for each snapshot, because rmcp asks for them with every request that has no session.
+pub fn of(served: &Snapshot) -> &str {
+    served.instructions.get_or_init(|| write(served))
+}
+
+fn write(served: &Snapshot) -> String {
     let folders: Vec<_> = served.workspace.iter().map(|folder| folder.display().to_string()).collect();
     let offering = served.components.keys().filter(|name| served.tools.values().any(|it| *it.component.name == **name));
     let names: Vec<_> = offering.chain(&served.pending).map(String::as_str).collect();

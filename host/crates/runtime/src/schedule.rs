@@ -32,6 +32,10 @@ pub async fn run<T: Send + 'static>(
     let _stop_when_abandoned = call.stop.drop_guard_ref();
     let (runtime, running) = (Handle::current(), Arc::clone(call));
     let thread = tokio::task::spawn_blocking(move || {
+        #[cfg(target_os = "linux")]
+        if running.request.principal != toolcrib_model::Principal::Local {
+            give_way_to_requests();
+        }
         runtime.block_on(async {
             let outcome = running.stop.run_until_cancelled(&mut work).await;
             // One more turn lets a nested call see that it was stopped, and be audited.
@@ -40,6 +44,15 @@ pub async fn run<T: Send + 'static>(
     });
     // The reply does not wait for the thread, which may be stuck in a system call.
     call.bounded(async { thread.await.unwrap_or_else(|_| Err(host_fault())) }).await
+}
+
+/// Lowers this thread's priority, once. On a team's server, one principal's long calls would otherwise take the processor
+/// from the threads that answer everybody. Only Linux gives each thread a niceness.
+#[cfg(target_os = "linux")]
+fn give_way_to_requests() {
+    const NICENESS: i32 = 7;
+    thread_local!(static LOWERED: bool = rustix::process::nice(NICENESS).is_ok());
+    LOWERED.with(|_| ());
 }
 
 /// Turns a panic in the host into a failure of that one call.

@@ -16,7 +16,7 @@ use toolcrib_model::{Config, Principal, Scope};
 use toolcrib_runtime::Runtime;
 
 use super::bearer::Bearer;
-use super::fairness::Fairness;
+use super::fairness::{self, Fairness};
 use super::rejection::Rejection;
 use super::sessions::Sessions;
 use super::{Shutdown, body, message, oauth, origins};
@@ -123,6 +123,7 @@ impl Endpoint {
                     status = rejection.status().as_u16(),
                     "refused {method}: {rejection}"
                 );
+                self.shutdown.drain.run_until_cancelled(fairness::slow_down()).await;
                 rejection.into_response()
             }
             Err(rejection) => {

@@ -13,6 +13,15 @@ const CONTENDED_RATE: u32 = 1000;
 /// A principal counts as active for this long after a request. Its allowance has been full again for longer.
 const ACTIVE_FOR: Duration = Duration::from_secs(5);
 
+/// The longest that a refusal is held back, which is what its `Retry-After` asks for.
+const MAX_DELAY_MS: u64 = 1000;
+
+/// Comes before a 429. A client that ignores `Retry-After` would otherwise keep the server busy with refusing it.
+/// The time is random, so that its connections do not all come back at once.
+pub async fn slow_down() {
+    tokio::time::sleep(Duration::from_millis(fastrand::u64(..MAX_DELAY_MS))).await;
+}
+
 #[derive(Default)]
 pub struct Fairness(Mutex<Usage>);
 

@@ -33,6 +33,8 @@ pub struct Snapshot {
     pub problems: Vec<Problem>,
     /// Drop-ins whose present bytes are still being compiled and described.
     pub pending: BTreeSet<String>,
+    /// What a model is told about all this, once a server has put that into words.
+    pub instructions: OnceLock<String>,
     pub(super) standard: Arc<[Standard]>,
     /// Absent from a view, which has no views of its own.
     pub(super) views: Option<Views>,
