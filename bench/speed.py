@@ -1,4 +1,4 @@
-"""Times toolcrib beside its peers, and prints the table of docs/performance.md. scripts/bench sets it up."""
+"""Times toolcrib beside its peers, and prints the figures for docs/performance.md. scripts/bench sets it up."""
 
 from __future__ import annotations
 

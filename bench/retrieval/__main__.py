@@ -1,4 +1,4 @@
-"""Measures search on long manuals, and prints its table in docs/performance.md."""
+"""Measures search on long manuals, and prints the figures for docs/performance.md."""
 
 from __future__ import annotations
 
