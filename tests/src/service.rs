@@ -84,6 +84,10 @@ impl Service {
     }
 
     /// What the server has logged so far.
+    pub fn pid(&self) -> u32 {
+        self.server.id().expect("it is running")
+    }
+
     pub fn stderr(&self) -> String {
         self.stderr.lock().unwrap().clone()
     }

@@ -31,6 +31,13 @@ fn a_new_home_is_healthy() {
 }
 
 #[test]
+fn a_component_that_has_not_yet_used_its_own_folder_is_healthy() {
+    let home = Home::with_own_cache();
+    home.drop_in("hello").configure("[components.hello]\nhome = true");
+    assert_has!(findings(&home, "ok", 0), "calculator");
+}
+
+#[test]
 fn a_broken_config_is_reported_with_its_line_beside_the_other_checks() {
     let home = Home::with_own_cache();
     home.configure("\nworkspac = []");

@@ -42,7 +42,7 @@ pub async fn check(report: &mut Report, home: &Home, catalog: &Catalog) {
 
 /// Grants that lead nowhere.
 fn check_grants(report: &mut Report, Component { name, grants, .. }: &Component, served: &Snapshot) {
-    for folder in grants.get::<Folders>().all() {
+    for folder in grants.get::<Folders>().granted() {
         if let Err(error) = std::fs::read_dir(&folder.real) {
             let (flag, path) = (if folder.writable { "write" } else { "read" }, folder.named.display());
             let fix = format!("create the folder, or run `toolcrib revoke {name} --{flag} {path}`");

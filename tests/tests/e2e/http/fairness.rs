@@ -39,6 +39,27 @@ async fn a_flood_of_slow_calls_leaves_places_for_others() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_principals_long_call_runs_at_a_lower_priority_and_the_local_users_does_not() {
+    for has_token in [true, false] {
+        let home = Home::new();
+        let stall = Stall::new(&home, "").await;
+        let key = if has_token { token(&home, "someone") } else { String::new() };
+        let service = Service::start(&home).await;
+        let _call = tokio::spawn(service.call(Stall::TOOL, stall.arguments()).bearer_auth(key).send());
+        stall.holds(1).await;
+
+        let threads = std::fs::read_dir(format!("/proc/{}/task", service.pid())).unwrap();
+        let stats = threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("stat")).ok());
+        // The niceness is the 17th field after the thread's name.
+        let niceness = |stat: String| stat.rsplit_once(") ").unwrap().1.split(' ').nth(16).unwrap().to_owned();
+        let levels: std::collections::HashSet<_> = stats.map(niceness).collect();
+        let can_go_lower = levels.iter().any(|level| level != "19");
+        assert_eq!(levels.len(), if has_token && can_go_lower { 2 } else { 1 }, "{levels:?}");
+    }
+}
+
 #[tokio::test]
 async fn each_principal_has_its_own_rate() {
     let home = Home::new();

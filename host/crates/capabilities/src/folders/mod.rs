@@ -146,8 +146,7 @@ impl Capability for Folders {
 impl Grant for Folders {
     fn summary(&self) -> Vec<String> {
         let verb = |folder: &Folder| if folder.writable { "write" } else { "read" };
-        let granted = self.folders.iter().filter(|folder| Some(&folder.named) != self.private.as_ref());
-        granted.map(|folder| format!("{} {}", verb(folder), folder.named.display())).collect()
+        self.granted().map(|folder| format!("{} {}", verb(folder), folder.named.display())).collect()
     }
 
     fn set_up(&self, wasi: &mut wasmtime_wasi::WasiCtxBuilder) {
@@ -192,6 +191,11 @@ impl Folders {
 
     pub fn all(&self) -> &[Folder] {
         &self.folders
+    }
+
+    /// All but the component's own folder, which does not exist until it first runs.
+    pub fn granted(&self) -> impl Iterator<Item = &Folder> {
+        self.folders.iter().filter(|folder| Some(&folder.named) != self.private.as_ref())
     }
 
     /// A handle to a folder that has been removed, so that nothing can ever appear in it.
