@@ -46,13 +46,15 @@ pub async fn run<T: Send + 'static>(
     call.bounded(async { thread.await.unwrap_or_else(|_| Err(host_fault())) }).await
 }
 
-/// Lowers this thread's priority, once. On a team's server, one principal's long calls would otherwise take the processor
-/// from the threads that answer everybody. Only Linux gives each thread a niceness.
+/// Puts this thread's priority below the main thread's. On a team's server, one principal's long calls would otherwise
+/// take the processor from the threads that answer everybody. Only Linux gives each thread a niceness.
 #[cfg(target_os = "linux")]
 fn give_way_to_requests() {
+    use rustix::process::{getpid, getpriority_process, setpriority_process};
+
     const NICENESS: i32 = 7;
-    thread_local!(static LOWERED: bool = rustix::process::nice(NICENESS).is_ok());
-    LOWERED.with(|_| ());
+    // Not relative to this thread's own, which an earlier call or the thread that started it may have lowered.
+    let _ = getpriority_process(Some(getpid())).and_then(|main| setpriority_process(None, main + NICENESS));
 }
 
 /// Turns a panic in the host into a failure of that one call.
