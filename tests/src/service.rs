@@ -83,11 +83,11 @@ impl Service {
         self.request("tools/call", json!({"name": tool, "arguments": arguments})).header("mcp-name", tool)
     }
 
-    /// What the server has logged so far.
     pub fn pid(&self) -> u32 {
         self.server.id().expect("it is running")
     }
 
+    /// What the server has logged so far.
     pub fn stderr(&self) -> String {
         self.stderr.lock().unwrap().clone()
     }
@@ -101,7 +101,7 @@ impl Service {
     /// Sends SIGTERM.
     #[cfg(unix)]
     pub fn terminate(&self) {
-        let kill = format!("kill -TERM {}", self.server.id().unwrap());
+        let kill = format!("kill -TERM {}", self.pid());
         assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 

@@ -189,10 +189,6 @@ impl Folders {
         Self { private: Some(real), ..self }
     }
 
-    pub fn all(&self) -> &[Folder] {
-        &self.folders
-    }
-
     /// All but the component's own folder, which does not exist until it first runs.
     pub fn granted(&self) -> impl Iterator<Item = &Folder> {
         self.folders.iter().filter(|folder| Some(&folder.named) != self.private.as_ref())
